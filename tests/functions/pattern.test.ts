@@ -67,6 +67,8 @@ test.each([
   ],
   ['Got Change(Way.UPLOAD, n=1)', 'Got Change(Way.DOWNLOAD, n=2)', 'Got Change(<*>, n=<*>)'],
   ['Moved shard 1', 'Moved shard 1 shard 2 shard 3', 'Moved shard <*>'],
+  ['"Lease renewed" by="ann"', '"Lease renewed" by="bob"', '"Lease renewed" by="<*>"'],
+  ['"My old notes" was saved', '"Plans" was saved', '"<*>" was saved'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })
@@ -83,6 +85,9 @@ test.each([
   ['{"log":"{\\"msg\\":\\"cache hit\\"}\\n"}', '{"log":"{\\"msg\\":\\"disk full\\"}\\n"}'],
   ['<E><EventID>1</EventID></E>', '<E><EventID>3</EventID></E>'],
   ['1.2.3.4 - - "GET /a HTTP/1.1" 200', '1.2.3.4 - - "POST /a HTTP/1.1" 200'],
+  ['"Lease renewed" node="a"', '"Disk is full" node="a"'],
+  ['["lease renewed"] [node=1]', '["disk is full"] [node=1]'],
+  ['["lease renewed"]', '["disk is full"]'],
 ])('two templates: %j and %j', (first, second) => {
   const [one, other] = mined(first, second)
   expect(one.id).not.toBe(other.id)

@@ -105,6 +105,8 @@ const unescaped = (text: string): string =>
     : text
 
 const REQUEST = /(?:GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT) /y
+/** Structured loggers, such as klog and zap, quote the message and put its fields after it. */
+const HEADLINE = /\[?"[A-Za-z](?:[^"\\]|\\.){0,512}"\]?(?:$| \[?(?:[\w./-]{1,64}|"[^"]{1,64}")=)/y
 const ENCLOSED = /<[^<>\s]{0,256}>|\([^()\s=]{0,256}\)/y
 /** Capitals make a dotted name one of code, unless it ends as a host or a file does. */
 const HOST = /@|\.(?:com|net|org|edu|gov|io|local|lan|exe|dll|sys|jar|xml|json|txt|log|[a-z]{2})$/i
@@ -245,8 +247,18 @@ export class Lexer {
       this.#add('kind', text, start + 1, REQUEST.lastIndex - 1, hashOf(text, start, start + 4))
       return this.#value(text, REQUEST.lastIndex, close) + 1
     }
-    const isWholeLine = start === 0 && close === text.length - 1
-    return isWholeLine ? start + 1 : this.#value(text, start + 1, close) + 1
+    if (start === 0 && close === text.length - 1) return start + 1
+    if (start <= 1 && depth < DEEPEST_MESSAGE && endOfMatch(HEADLINE, text, 0) > 0)
+      return this.#message(text, start, close, depth)
+    return this.#value(text, start + 1, close) + 1
+  }
+
+  /** A line of its own, between the quotes at `start` and `close`. */
+  #message(text: string, start: number, close: number, depth: number): number {
+    if (this.#tokens) this.#gap += text.slice(this.#taken, start + 1)
+    this.#line(unescaped(text.slice(start + 1, close)), depth + 1)
+    this.#taken = close
+    return close + 1
   }
 
   /** The value of a key. */
@@ -255,12 +267,7 @@ export class Lexer {
     const code = text.charCodeAt(start)
     const close = code === QUOTE || code === APOSTROPHE ? closingQuote(text, start) : -1
     const isMessage = meanings[placeOf(key)] === MESSAGE_KEY && depth < DEEPEST_MESSAGE
-    if (close >= 0 && isMessage) {
-      if (this.#tokens) this.#gap += text.slice(this.#taken, start + 1)
-      this.#line(unescaped(text.slice(start + 1, close)), depth + 1)
-      this.#taken = close
-      return close + 1
-    }
+    if (close >= 0 && isMessage) return this.#message(text, start, close, depth)
     if (close >= 0) {
       const after = this.#valueOf(key, text, start + 1, close) + 1
       return text.charCodeAt(after) === GREATER ? this.#content(text, after, 0) : after
