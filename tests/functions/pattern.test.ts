@@ -99,6 +99,13 @@ test('where names have varied, an ordinary word is a name too, but two words are
   expect(mined(...lines)[3].text).toBe(lines[3])
 })
 
+test('a field may come and go after a quoted message, but not after a plain one', () => {
+  const groups = (message) =>
+    new Set(mined(`${message} node=1`, `${message} trace=7 node=2`).map(({ id }) => id)).size
+  expect(groups('"Lease was renewed"')).toBe(1)
+  expect(groups('Lease was renewed')).toBe(2)
+})
+
 test('an id depends on the words of the first line alone, so restarts and workers agree on it', () => {
   expect(mined('other', 'Took 5 ms')[1].id).toBe(mined('Took 71 ms')[0].id)
 })

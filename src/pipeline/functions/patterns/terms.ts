@@ -17,12 +17,14 @@ export interface Term {
 }
 
 export const WILDCARD = '<*>'
+/** The doubt of a key in a structured line, whose fields come and go. */
+const OPTIONAL_KEY = 4
 const LONGEST_TEXT = 64
 const LONGEST_LEAD = 48
 const ADJACENT_VALUES = /<\*>(?:[\s:,./|;=+-]*<\*>)+/g
 
 function doubtOf({ role, text, gap }: Token, before: Token | undefined, next: Token): number {
-  if (role === 'key') return /["']$/.test(gap) ? 4 : 16
+  if (role === 'key') return /["']$/.test(gap) ? OPTIONAL_KEY : 16
   if (role === 'kind' || text === '') return Infinity
   const cue = before?.text.toLowerCase() ?? ''
   const word = text.toLowerCase()
@@ -61,6 +63,7 @@ function around(lead: string): string {
 /** The last term has no text, and holds what follows the last word. */
 export function termsOf(tokens: readonly Token[]): Term[] {
   const terms: Term[] = []
+  const hasHeadline = tokens[0].role === 'word' && /^\[?"$/.test(tokens[0].gap)
   let lead = ''
   for (const [at, token] of tokens.entries()) {
     lead += token.gap
@@ -68,11 +71,12 @@ export function termsOf(tokens: readonly Token[]): Term[] {
       lead += WILDCARD
       continue
     }
+    const isKey = token.role === 'key'
     terms.push({
       text: token.text.length > LONGEST_TEXT ? WILDCARD : token.text,
       hash: token.hash,
-      isKey: token.role === 'key',
-      doubt: doubtOf(token, tokens[at - 1], tokens[at + 1]),
+      isKey,
+      doubt: isKey && hasHeadline ? OPTIONAL_KEY : doubtOf(token, tokens[at - 1], tokens[at + 1]),
       lead: shown(lead),
       spaces: lead.match(/\s+/g)?.length ?? 0,
       isAfterName: false,
