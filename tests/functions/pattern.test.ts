@@ -69,6 +69,8 @@ test.each([
   ['Moved shard 1', 'Moved shard 1 shard 2 shard 3', 'Moved shard <*>'],
   ['"Lease renewed" by="ann"', '"Lease renewed" by="bob"', '"Lease renewed" by="<*>"'],
   ['"My old notes" was saved', '"Plans" was saved', '"<*>" was saved'],
+  ['Load is cpu0=5', 'Load is cpu1=7 cpu2=9', 'Load is cpu<*>'],
+  ['Votes are ab12f=1', 'Votes are xyz9071=2', 'Votes are <*>'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })
@@ -88,6 +90,7 @@ test.each([
   ['"Lease renewed" node="a"', '"Disk is full" node="a"'],
   ['["lease renewed"] [node=1]', '["disk is full"] [node=1]'],
   ['["lease renewed"]', '["disk is full"]'],
+  ['Hook was called', 'Hook was called arg0=1 arg1=2'],
 ])('two templates: %j and %j', (first, second) => {
   const [one, other] = mined(first, second)
   expect(one.id).not.toBe(other.id)

@@ -117,6 +117,7 @@ const WINDOWS_PATH =
 const OBJECT = /<[A-Za-z_][^<>="]{0,160}(?:[ :]0x[\da-f]{6,}|\d\))>/y
 /** Where commas separate pairs, a value may have spaces. */
 const WORDS_BEFORE_PAIR = /(?:(?: [^\s,=]{1,64}){1,8}(?=, [\w.-]{1,64}=))?/y
+const KEY_STEM = /[A-Za-z_]{3,64}(?=\d\d?=)/y
 const ADDRESS_END = /[\s"'<>,;)\]}]|$/g
 const BARE_VALUE_END = /[\s"',;&|)\]}>]|$/g
 
@@ -194,7 +195,7 @@ export class Lexer {
     const next = text.charCodeAt(at)
     const previous = text.charCodeAt(start - 1)
     if (next === EQUALS && bits & LETTER && (bits & SLASH) === 0) {
-      if (bits & VARIES) this.#add('value', text, start, end, 0)
+      if (bits & VARIES) this.#numberedKey(text, start, end)
       else this.#add('key', text, start, end, hash)
       return this.#member(text, at + 1, hash, depth, text.charCodeAt(start - 2) === COMMA)
     }
@@ -220,6 +221,13 @@ export class Lexer {
     }
     this.#add(previous === LESS ? 'key' : 'word', text, start, end, hash)
     return next === GREATER && previous === LESS ? this.#content(text, at, hash) : at
+  }
+
+  /** The stem of `arg0` is a key. Other keys with digits are ids. */
+  #numberedKey(text: string, start: number, end: number): void {
+    const stemEnd = endOfMatch(KEY_STEM, text, start)
+    if (stemEnd > 0) this.#add('key', text, start, stemEnd, hashOf(text, start, stemEnd))
+    this.#value(text, Math.max(start, stemEnd), end)
   }
 
   /** The text of an XML element whose tag ends at `at`. */
