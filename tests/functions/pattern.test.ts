@@ -71,6 +71,7 @@ test.each([
   ['"My old notes" was saved', '"Plans" was saved', '"<*>" was saved'],
   ['Load is cpu0=5', 'Load is cpu1=7 cpu2=9', 'Load is cpu<*>'],
   ['Votes are ab12f=1', 'Votes are xyz9071=2', 'Votes are <*>'],
+  ['Acked 98 to 9f', 'Acked a to fe', 'Acked <*> to <*>'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })

@@ -1,5 +1,7 @@
 import { shown, type Term, WILDCARD } from './terms.ts'
 
+const HEX_LETTERS = /^(?:[a-f]+|[A-F]+)$/
+
 /** The positions of a longest common subsequence, which ends with the last term of each. */
 function alignment(one: readonly Term[], other: readonly Term[]): [number, number][] {
   const width = other.length
@@ -52,6 +54,11 @@ class Stretch {
     return this.hasValue && this.terms.every(({ hash }) => words.has(hash))
   }
 
+  /** Whether its words may all be hexadecimal numbers that happen to have no digit. */
+  get isNumeric(): boolean {
+    return !this.isEmpty && this.terms.slice(0, -1).every(({ text }) => HEX_LETTERS.test(text))
+  }
+
   get written(): string {
     const { terms } = this
     return terms.map(({ lead }, at) => (at < terms.length - 1 ? lead + WILDCARD : lead)).join('')
@@ -66,6 +73,7 @@ function doubtBetween(one: Stretch, other: Stretch): number {
   // A word in the place of a value is likely one. A word that is added mostly says something new.
   if (one.spaces !== other.spaces) return (one.isEmpty || other.isEmpty ? 5 : 3) * doubt
   if (one.isEmpty || other.isEmpty) return 1.5 * doubt
+  if ((one.hasValue || other.hasValue) && one.isNumeric && other.isNumeric) return 0.5
   if (one.doubt > 0 && other.doubt > 0) return doubt
   // Any one word may stand for a value, as `unknown` does for a host, if enough else agrees.
   return Math.min(doubt, one.terms.length + other.terms.length === 3 ? 10 : Infinity) / 2
