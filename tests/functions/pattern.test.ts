@@ -72,6 +72,7 @@ test.each([
   ['Load is cpu0=5', 'Load is cpu1=7 cpu2=9', 'Load is cpu<*>'],
   ['Votes are ab12f=1', 'Votes are xyz9071=2', 'Votes are <*>'],
   ['Acked 98 to 9f', 'Acked a to fe', 'Acked <*> to <*>'],
+  ['Mail was sent to <ann>', 'Mail was sent to <bob>', 'Mail was sent to <<*>>'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })

@@ -219,8 +219,10 @@ export class Lexer {
       const isGroup = (length === 2 || length === 4) && (next === COLON || previous === COLON)
       if (isGroup || length > 7) return this.#value(text, start, end)
     }
-    this.#add(previous === LESS ? 'key' : 'word', text, start, end, hash)
-    return next === GREATER && previous === LESS ? this.#content(text, at, hash) : at
+    // Without markup, brackets hold a placeholder or an object, as in `<none>`.
+    const isTag = previous === LESS && (text[0] === '<' || text.includes('</'))
+    this.#add(isTag ? 'key' : 'word', text, start, end, hash)
+    return next === GREATER && isTag ? this.#content(text, at, hash) : at
   }
 
   /** The stem of `arg0` is a key. Other keys with digits are ids. */
