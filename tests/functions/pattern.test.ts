@@ -73,6 +73,7 @@ test.each([
   ['Votes are ab12f=1', 'Votes are xyz9071=2', 'Votes are <*>'],
   ['Acked 98 to 9f', 'Acked a to fe', 'Acked <*> to <*>'],
   ['Mail was sent to <ann>', 'Mail was sent to <bob>', 'Mail was sent to <<*>>'],
+  ['Route via eth0 was added', 'Route via default was added', 'Route via <*> was added'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })
@@ -93,6 +94,8 @@ test.each([
   ['["lease renewed"] [node=1]', '["disk is full"] [node=1]'],
   ['["lease renewed"]', '["disk is full"]'],
   ['Hook was called', 'Hook was called arg0=1 arg1=2'],
+  ['Worker 7 stopped', 'Worker not stopped'],
+  ['Build step copy: /a/b', 'Build step copy: exit(0)'],
 ])('two templates: %j and %j', (first, second) => {
   const [one, other] = mined(first, second)
   expect(one.id).not.toBe(other.id)

@@ -75,8 +75,10 @@ function doubtBetween(one: Stretch, other: Stretch): number {
   if (one.isEmpty || other.isEmpty) return 1.5 * doubt
   if ((one.hasValue || other.hasValue) && one.isNumeric && other.isNumeric) return 0.5
   if (one.doubt > 0 && other.doubt > 0) return doubt
+  if (one.terms.length + other.terms.length > 3) return doubt / 2
   // Any one word may stand for a value, as `unknown` does for a host, if enough else agrees.
-  return Math.min(doubt, one.terms.length + other.terms.length === 3 ? 10 : Infinity) / 2
+  // One that has a value beside it, as in `exit(0)`, is more likely added.
+  return Math.min(doubt / 2, one.hasValue && other.hasValue ? 5 : 3)
 }
 
 /**
