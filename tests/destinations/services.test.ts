@@ -175,6 +175,16 @@ describe('datadog', () => {
     expect([stored[1].service, stored.length, requests.length]).toEqual(['own', 1502, 2])
   })
 
+  test('gives a field the key of a part only where the event lacks that part', async () => {
+    const { send, stored } = start('datadog', standIns.datadog())
+    await send([{ event: 'line', fields: { message: 'own', ddsource: 'nginx' } }])
+    expect(stored[0]).toMatchObject({
+      message: 'line',
+      hec_field_message: 'own',
+      ddsource: 'nginx',
+    })
+  })
+
   test('refuses what Datadog would cut or discard', async () => {
     const { send, stored } = start('datadog', standIns.datadog())
     const stale = { event: 'stale', time: NOW - 19 * 3600 }
@@ -480,6 +490,24 @@ describe('elasticsearch', () => {
     )
     expect(requests[0].text).toContain(`"${'a_'.repeat(25)}b":1`)
     expect(outcome.refused.map(({ reason }) => reason)).toEqual([expect.stringContaining('1024')])
+  })
+
+  test.each([
+    [{ message: 'own' }, { message: 'line', hec_field_message: 'own' }],
+    [{ message: 'line' }, { message: 'line' }],
+    [{ message: { id: 1 } }, { message: 'line', hec_field_message: { id: 1 } }],
+    [{ 'message.id': 1 }, { message: 'line', message_id: 1 }],
+    [{ 'host.name': 'own' }, { message: 'line', 'hec_field_host.name': 'own' }],
+    [{ 'host.name': 'web' }, { message: 'line' }],
+  ])('the text and the host keep their keys beside the fields %j', async (fields, expected) => {
+    const config = { index: 'logs-app-default' }
+    const { send, requests } = start('elasticsearch', () => reply(200, { errors: false }), config)
+    await send([{ event: 'line', host: 'web', fields }])
+    expect(JSON.parse(linesOf(requests[0].text)[1])).toEqual({
+      '@timestamp': expect.any(String),
+      'host.name': 'web',
+      ...expected,
+    })
   })
 
   test('refuses an impossible index name at load', () => {

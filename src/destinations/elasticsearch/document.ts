@@ -41,30 +41,34 @@ export class DocumentLayout {
   /** The paths that the event itself has. */
   readonly #values = new Map<string, Member>()
   readonly #objects = new Set<string>()
+  /** The key of the text, below which no field may nest. */
+  #textName: string | undefined
 
   constructor(mapping: ReadonlyMap<string, Mapped>, timeName: string) {
     this.#mapping = mapping
     this.#timeName = timeName
   }
 
-  /** The time keeps its name, as an index orders by it. Then the body's keys come first. */
+  /** The time keeps its name, as an index orders by it. Then come the body, parts and fields. */
   plan(time: Piece, additions: Addition[], keys: Member[]): Piece {
     const fields = additions.flatMap(({ member }) => member ?? [])
     const parts = additions.filter(({ member }) => !member)
-    this.#noteValues([...fields, ...keys], '')
+    const partsByName = new Map(parts.map(({ name, value }) => [name, value]))
+    this.#noteValues([...fields.filter(({ name }) => !partsByName.has(name)), ...keys], '')
     const used = new Set<string>()
     const ofBody = this.#keysOf(keys, '', used).map((key, place) => {
       const piece = this.#member(keys[place], key, '')
       return after(piece, keys[place], keys[place].name === this.#timeName ? time : undefined)
     })
     const rivals = new Map(keys.map((member) => [member.name, member]))
+    this.#textName = parts.find(({ part }) => part === '_raw')?.name
     const ofFields = fields.map((member) => {
       const { name } = member
-      const isTaken = rivals.has(name) || parts.some((part) => part.name === name)
+      const isTaken = rivals.has(name) || partsByName.has(name)
       const fitting = this.#fit(member, isTaken ? `hec_field_${name}` : name, '')
       const key = fitting === name && !used.has(name) ? name : this.#free(fitting, member, '', used)
       used.add(key)
-      return after(this.#member(member, key, ''), member, rivals.get(name))
+      return after(this.#member(member, key, ''), member, rivals.get(name) ?? partsByName.get(name))
     })
     const ofParts = parts.map((part) => this.#part(part, used))
     return ['{', encodeJson(this.#timeName), ':', time, ofParts, ofFields, ofBody, '}']
@@ -109,7 +113,7 @@ export class DocumentLayout {
   /** The name, or one like it that neither the index nor the event's other keys object to. */
   #fit(member: Member, name: string, prefix: string): string {
     const isOurs = (path: string) => path === this.#timeName || RESERVED.test(path)
-    const isValue = (path: string) => isOurs(path) || this.#isValue(path)
+    const isValue = (path: string) => isOurs(path) || path === this.#textName || this.#isValue(path)
     if (NO_PATH.test(name)) name = name.replace(/[.\s]/g, '_') || '_'
     if (ancestorsOf(prefix, name).some(isValue)) name = name.replaceAll('.', '_')
     const path = prefix + name
@@ -157,7 +161,7 @@ export class DocumentLayout {
     return keys ? ['{', separated(pieces), '}'] : ['[', separated(pieces), ']']
   }
 
-  /** The metadata and the text give way to the event's own keys. */
+  /** The metadata and the text give way to the body's keys, and to objects. */
   #part({ name, alias, value }: Addition, used: Set<string>): Piece {
     const rival = this.#values.get(name)
     const isTaken =

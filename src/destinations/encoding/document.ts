@@ -114,10 +114,12 @@ export function documentEncoder(options: DocumentOptions, lead?: Lead): Write {
     const keys = shape.body?.members ?? []
     const rivals = new Map(spreadsBody ? keys.map((member) => [member.name, member]) : [])
     const used = new Set([...keys, ...added].map(({ name }) => name))
+    // A document that is read back must not have a field where a part could stand.
+    const kept = lead ? builtIn : new Set(added.flatMap(({ part, name }) => (part ? name : [])))
     const placed = added.map((addition): Placed => {
       const { name, member } = addition
       const rival = rivals.get(name)
-      if (!rival && !(member && builtIn.has(name))) return { ...addition, key: name, rival }
+      if (!rival && !(member && kept.has(name))) return { ...addition, key: name, rival }
       let key = addition.alias
       while (used.has(key)) key = `hec_${key}`
       used.add(key)
