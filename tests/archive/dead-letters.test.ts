@@ -2,9 +2,10 @@ import { expect, test } from 'bun:test'
 import { join } from 'node:path'
 import { openDiskQueue } from '../../src/delivery/queue/disk/index.ts'
 import { parcel, recordingHost } from '../queue/support.ts'
+import { pipelineOf, setting } from '../support/builders.ts'
 import { adminUrlOf, EVENT, folderWith, relayTo, startCollector } from '../support/collector.ts'
 import { startHecSink, waitFor } from '../support/sink.ts'
-import { commandIn, linesOf, pipelineOf, refusing, setting } from './support.ts'
+import { commandIn, linesOf, refusing } from './support.ts'
 
 const TAG = setting('_raw', "_raw + '!'")
 const MEND = setting('index', "'good'")

@@ -3,9 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { EXACT } from '../destinations/support.ts'
+import { pipelineOf, setting } from '../support/builders.ts'
 import { COMMANDS, EVENT, hecSource, startCollector } from '../support/collector.ts'
 import { startHecSink, waitFor } from '../support/sink.ts'
-import { archiveWith, commandIn, FILE, linesOf, pipelineOf, refusing, setting } from './support.ts'
+import { archiveWith, commandIn, FILE, linesOf, refusing } from './support.ts'
 
 const textsAt = (sink) => sink.events.map(({ event }) => event)
 

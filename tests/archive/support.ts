@@ -20,9 +20,6 @@ export function archiveWith(texts, config = {}, archive = FILE) {
   })
 }
 
-export const pipelineOf = (id, ...functions) => ({ id, conf: { functions } })
-export const setting = (name, value) => ({ id: 'eval', conf: { add: [{ name, value }] } })
-
 /** As Splunk refuses the first event of a request whose text holds `word`. */
 export function refusing(word) {
   return (_request, text) => {

@@ -1,18 +1,17 @@
 import { afterAll, expect, test } from 'bun:test'
+import { pipelineOf, setting } from '../support/builders.ts'
 import { COMMANDS, folderWith, hecSource, runCli } from '../support/collector.ts'
 
 const LINE = '2026-03-01T12:00:00Z ERROR boom'
-const pipelineOf = (id, ...functions) => ({ id, conf: { functions } })
-const adding = (name, value) => ({ id: 'eval', conf: { add: [{ name, value }] } })
 
 const folder = folderWith({
   'big.log': `${LINE}\n`.repeat(50_000),
   'config.json': {
     sources: [hecSource({ pipeline: 'tag' })],
     pipelines: [
-      pipelineOf('tag', adding('team', "'web ops'")),
-      pipelineOf('soc', adding('team', "'soc'")),
-      pipelineOf('broken', adding('result', "JSON.parse('{')"), { id: 'drop' }),
+      pipelineOf('tag', setting('team', "'web ops'")),
+      pipelineOf('soc', setting('team', "'soc'")),
+      pipelineOf('broken', setting('result', "JSON.parse('{')"), { id: 'drop' }),
     ],
     routes: [
       {

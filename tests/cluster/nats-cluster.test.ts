@@ -1,8 +1,9 @@
 import { expect, test } from 'bun:test'
+import { numbersTo } from '../support/builders.ts'
 import { hecSource, startCollector } from '../support/collector.ts'
 import { eventually, startHecSink, textsOf, waitFor } from '../support/sink.ts'
 import { lacksNats, startNats } from './nats-servers.ts'
-import { numbersTo, send } from './support.ts'
+import { send } from './support.ts'
 
 test.skipIf(lacksNats)(
   "loses nothing when a collector and the stream's leader are killed under load",

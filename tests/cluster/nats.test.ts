@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from 'bun:test'
 import { join } from 'node:path'
 import { expiringOverAndOver, output } from '../streams/support.ts'
+import { numbersTo } from '../support/builders.ts'
 import {
   EVENT,
   envelopes,
@@ -19,7 +20,6 @@ import {
   CHANNEL,
   invalid,
   metric,
-  numbersTo,
   post,
   queueCommand,
   queued,

@@ -31,8 +31,6 @@ export async function post(
 export const send = (collector, ...events) =>
   post(collector, events.map((event) => JSON.stringify({ event })).join(''))
 
-export const numbersTo = (count) => Array.from({ length: count }, (_, index) => index)
-
 export function admin(collector, path, method = 'GET') {
   const headers = { authorization: `Bearer ${ADMIN.token}` }
   return fetch(adminUrlOf(collector) + path, { method, headers })

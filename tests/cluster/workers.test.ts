@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { numbersTo } from '../support/builders.ts'
 import { hecSource, relayTo, runProgram, startCollector, TOKEN } from '../support/collector.ts'
 import { freePort } from '../support/network.ts'
 import { busy, eventually, startHecSink, textsOf, waitFor } from '../support/sink.ts'
@@ -11,7 +12,6 @@ import {
   CHANNEL,
   invalid,
   metric,
-  numbersTo,
   post,
   queueCommand,
   queued,

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'bun:test'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import nginx from '../../rulesets/nginx.json' with { type: 'json' }
+import { pipelineOf } from '../support/builders.ts'
 import { adminUrlOf, hecSource, RAW, runCli, startCollector, TOKEN } from '../support/collector.ts'
 import { makeCertificate } from '../support/network.ts'
 import { eventually, waitFor } from '../support/sink.ts'
@@ -13,7 +14,6 @@ import { openWorkbench, shows } from './workbench.ts'
 const CLICKHOUSE = process.env.TEST_CLICKHOUSE_URL
 const MARKUP = '<img src=x onerror="document.title=1">'
 const fieldsOf = (add) => Object.entries(add).map(([name, value]) => ({ name, value }))
-const pipelineOf = (id, ...functions) => ({ id, conf: { functions } })
 const evalOf = (add) => ({ id: 'eval', conf: { add: fieldsOf(add) } })
 
 /** What the browser does with stand-ins for Node's modules. */

@@ -15,7 +15,6 @@ import {
   startOkta,
 } from '../sources/rest/stand-ins.ts'
 import {
-  numbersTo,
   objectOf,
   once,
   openPoller,
@@ -25,6 +24,7 @@ import {
   startApi,
   status,
 } from '../sources/rest/support.ts'
+import { numbersTo } from '../support/builders.ts'
 import { folderWith } from '../support/collector.ts'
 import { sharedPath } from '../support/shared.ts'
 import { criblFolder, importExport, importPath } from './cribl-support.ts'

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test'
 import * as fc from 'fast-check'
-import { importExport, importFiles, packWith, setting } from './cribl-support.ts'
+import { setting } from '../support/builders.ts'
+import { importExport, importFiles, packWith } from './cribl-support.ts'
 
 const CARD = { _raw: 'card=4111111111111111', kind: 'payment' }
 const masking = (replaceExpr, more = {}) => ({

@@ -3,16 +3,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { create, Header } from 'tar'
+import { setting } from '../support/builders.ts'
 import { runCli, startCollector } from '../support/collector.ts'
 import { startHecSink, waitFor } from '../support/sink.ts'
-import {
-  criblFolder,
-  importExport,
-  importFiles,
-  importPath,
-  packWith,
-  setting,
-} from './cribl-support.ts'
+import { criblFolder, importExport, importFiles, importPath, packWith } from './cribl-support.ts'
 
 const TOKEN = 'a-real-token'
 const naming = { id: 'lookup', conf: { file: 'names.csv', inFields: [{ eventField: 'host' }] } }

@@ -1,5 +1,6 @@
 import { expect, test } from 'bun:test'
-import { importFiles, packWith, setting } from './cribl-support.ts'
+import { setting } from '../support/builders.ts'
+import { importFiles, packWith } from './cribl-support.ts'
 
 const brokers = ['k1.example:9093']
 const withInputs = (inputs, files) =>

@@ -23,8 +23,6 @@ export function criblFolder(files) {
   return folderWith(Object.fromEntries(Object.entries(files).map(asYaml)))
 }
 
-export const setting = (name, value) => ({ id: 'eval', conf: { add: [{ name, value }] } })
-
 /** Imports, lets `edit` change the config as a user would, and checks it with no environment. */
 export async function importPath(path, edit = () => {}) {
   using out = folderWith()
@@ -52,6 +50,7 @@ export async function importPath(path, edit = () => {}) {
         result.events.push(event.toObject())
         result.outputs.push(output)
       },
+      deadLetter: (_event, place) => result.failures.push(place),
       onFailure: (place) => result.failures.push(place),
     })
     for (const fields of sample) preview.take(Event.fromObject(fields, preview.origin))

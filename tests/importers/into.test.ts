@@ -5,8 +5,9 @@ import { importInto } from '../../src/cli/import/into.ts'
 import { loadConfig } from '../../src/collector/config/load.ts'
 import { importCribl } from '../../src/tools/importers/cribl/index.ts'
 import { writeImport } from '../../src/tools/importers/output.ts'
+import { setting } from '../support/builders.ts'
 import { folderWith, RAW, runCli, startRelay } from '../support/collector.ts'
-import { criblFolder, packWith, setting } from './cribl-support.ts'
+import { criblFolder, packWith } from './cribl-support.ts'
 
 setDefaultTimeout(60_000)
 

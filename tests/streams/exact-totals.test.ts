@@ -1,4 +1,5 @@
 import { describe, expect, setDefaultTimeout, test } from 'bun:test'
+import { streaming } from '../support/builders.ts'
 import { hecSource, runCli, startRelay } from '../support/collector.ts'
 import { waitFor } from '../support/sink.ts'
 import { output, prn } from './support.ts'
@@ -13,7 +14,6 @@ const send = (collector, events) =>
     '/services/collector/event',
     events.map(({ time = now, ...event }) => JSON.stringify({ time, event })).join(''),
   )
-const streaming = (...streams) => ({ streams, defaultOutput: 'devnull' })
 const piping = (...functions) => ({
   pipelines: [{ id: 'p', conf: { functions } }],
   routes: [{ pipeline: 'p', output: 'out' }],

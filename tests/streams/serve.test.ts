@@ -1,4 +1,5 @@
 import { describe, expect, setDefaultTimeout, test } from 'bun:test'
+import { streaming } from '../support/builders.ts'
 import { folderWith, hecSource, runCli, startRelay, TOKEN } from '../support/collector.ts'
 import { textsOf, waitFor } from '../support/sink.ts'
 import { expiringOverAndOver, output, prn } from './support.ts'
@@ -11,7 +12,6 @@ const send = (collector, ...events) =>
     '/services/collector/event',
     events.map((event) => JSON.stringify({ event })).join(''),
   )
-const streaming = (...streams) => ({ streams, defaultOutput: 'devnull' })
 const withSink = (collector, config) => ({
   sources: [hecSource()],
   destinations: [collector.sink.destination()],

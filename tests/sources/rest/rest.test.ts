@@ -6,9 +6,9 @@ import { Event } from '../../../src/event/event.ts'
 import { timeZone } from '../../../src/formats/time/index.ts'
 import { compileTimeModifier } from '../../../src/formats/time/modifier.ts'
 import { Repeats } from '../../../src/sources/rest/repeats.ts'
+import { numbersTo } from '../../support/builders.ts'
 import {
   isoOf,
-  numbersTo,
   once,
   openPoller,
   recordsTo,

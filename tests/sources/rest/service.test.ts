@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { lacksNats, startNats } from '../../cluster/nats-servers.ts'
 import { ADMIN, metric } from '../../cluster/support.ts'
+import { numbersTo } from '../../support/builders.ts'
 import { folderWith, ROOT, runCli, startCollector } from '../../support/collector.ts'
 import { eventually, startHecSink, waitFor } from '../../support/sink.ts'
 import { bundleWorker, startWorker } from '../../support/worker.ts'
@@ -10,7 +11,6 @@ import { OKTA_TOKEN, startOkta } from './stand-ins.ts'
 import {
   EVERY_SECOND,
   isoOf,
-  numbersTo,
   objectOf,
   recordsTo,
   START,

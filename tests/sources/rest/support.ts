@@ -4,6 +4,7 @@ import { systemClock } from '../../../src/core/clock.ts'
 import { createLog } from '../../../src/core/log.ts'
 import { parseConfig } from '../../../src/core/schema/section.ts'
 import { machineHost, machineSetting } from '../../../src/runtimes/machine.ts'
+import { numbersTo } from '../../support/builders.ts'
 import { startHecSink } from '../../support/sink.ts'
 
 export const EVERY_SECOND = '* * * * * *'
@@ -14,7 +15,6 @@ export const QUICK_RETRIES = { interval: 1, limit: 2 }
 export const START = Math.floor(Date.now() / 1000) - 3600
 
 export const isoOf = (seconds) => new Date(seconds * 1000).toISOString()
-export const numbersTo = (count) => Array.from({ length: count }, (_, index) => index)
 export const recordsTo = (count) => numbersTo(count).map((n) => ({ time: isoOf(START + n), n }))
 export const sorted = (numbers) => numbers.toSorted((one, other) => one - other)
 export const objectOf = ({ event }) => (typeof event === 'string' ? JSON.parse(event) : event)

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { numbersTo } from '../../support/builders.ts'
 import { ROOT } from '../../support/collector.ts'
 import {
   DUO,
@@ -14,7 +15,6 @@ import {
   startOkta,
 } from './stand-ins.ts'
 import {
-  numbersTo,
   once,
   openPoller,
   QUICK_RETRIES,
