@@ -59,8 +59,12 @@ async function preview(file: string | undefined, config: Config, given: Options)
     findings.onFailure(place, error)
     tracer?.hooks.onFailure(place, error)
   }
+  const deadLetter = (event: Event, place: string, reason: string) => {
+    findings.deadLetter(event, place, reason)
+    tracer?.hooks.deadLetter(event, place, reason)
+  }
   const modules = await loadStreamModules(config.streams, host)
-  const setting = { ...tracer?.hooks, host, lookups, modules, show, onFailure }
+  const setting = { ...tracer?.hooks, host, lookups, modules, show, onFailure, deadLetter }
   const { input, sample } = file === undefined ? {} : await withSample(await openInput(file))
   // What was captured before a pipeline has been through all that leads there.
   const isBefore = sample?.point.at === 'before' && options.config && !options.ruleset

@@ -51,7 +51,8 @@ export class Run {
       if (destination !== 'devnull') this.#bytes.out += billedBytes(event)
       this.lists.out.add({ event, destination, origin: this.#current })
     }
-    this.#way = await this.open({ show, onFailure: this.#findings.onFailure })
+    const { onFailure, deadLetter } = this.#findings
+    this.#way = await this.open({ show, onFailure, deadLetter })
     this.#batches = batchesOf(this.setup, this.sandbox.config, this.#way.engine)
   }
 

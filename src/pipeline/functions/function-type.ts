@@ -55,6 +55,8 @@ export interface EditType<Schema extends v.GenericSchema = v.GenericSchema>
   extends BaseType<Schema> {
   /** An event that this function or its filter fails on must not leave: it is a dead letter. */
   failsClosed?: true | ((conf: v.InferOutput<Schema>) => boolean)
+  /** Gives the reason for which every event that it runs on is a dead letter. */
+  holdsBack?(conf: v.InferOutput<Schema>): string
   edit(conf: v.InferOutput<Schema>, context: FunctionContext): (event: Event) => void
 }
 

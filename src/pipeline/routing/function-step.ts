@@ -70,6 +70,8 @@ export function compileFunction(
   }
 
   const edit = at(['conf'], () => (type as EditType).edit(config.conf, context))
+  const reason = type.holdsBack?.(config.conf)
+  const onward: Sink = reason ? (event) => scope.deadLetter(event, place, reason) : next
   return (event) => {
     let edited: Event | undefined
     try {
@@ -84,7 +86,7 @@ export function compileFunction(
         return scope.deadLetter(event, place, `${config.id} failed with ${kindOfError(error)}`)
       if (conditional) return skip(event)
     }
-    if (edited) next(edited)
+    if (edited) onward(edited)
     else skip(event)
   }
 }

@@ -29,6 +29,8 @@ export class Findings {
   /** Events by the rule that broke them. */
   readonly rules = new Map<string, number>()
   readonly failures = new Map<string, { count: number; first: string }>()
+  /** Events by the place that made them dead letters, and its reason. */
+  readonly #deadLetters = new Map<string, number>()
   readonly #configs: ReadonlyMap<string, RuleConfig>
   /** By rule: the time fields that none of its events had so far. */
   readonly #unseen = new Map<string, string[]>()
@@ -73,9 +75,17 @@ export class Findings {
     this.failures.set(place, failure)
   }
 
+  readonly deadLetter = (_event: Event, place: string, reason: string): void => {
+    const why = `${place}: ${reason}`
+    this.#deadLetters.set(why, (this.#deadLetters.get(why) ?? 0) + 1)
+  }
+
   warnings(metrics: Metrics): string[] {
     const thrown = [...this.failures].map(
       ([place, { count, first }]) => `${place} threw ${counted(count, 'time')}, first: ${first}`,
+    )
+    const held = [...this.#deadLetters].map(
+      ([why, count]) => `${counted(count, 'dead letter')} at ${why}`,
     )
     const noted = metrics
       .snapshot()
@@ -84,6 +94,6 @@ export class Findings {
         ({ metric, labels, value }) =>
           WARNINGS.get(metric.name)?.(counted(value, 'event'), labels) ?? [],
       )
-    return [...thrown, ...this.#idleSettings(), ...noted]
+    return [...thrown, ...held, ...this.#idleSettings(), ...noted]
   }
 }
