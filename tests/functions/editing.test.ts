@@ -264,6 +264,21 @@ describe('reshaping', () => {
     expect(run(json)[0].raw).toBe('{"id":4,"id_2":2,"same":3}')
   })
 
+  test.each([
+    ['json_unroll', { path: 'data.items' }],
+    ['unroll', { srcExpr: 'data.items', dstField: 'item' }],
+    ['unroll', { srcExpr: 'data.items' }],
+  ])('%s %j loses no content beside an empty array, unless it acts as Cribl', (id, conf) => {
+    const json = '{"id":1.0,"data":{"items":[]}}'
+    const own = pipeline([{ id, conf }])
+    const passed = own.run(jsonEvent(json), jsonEvent('{"data":{"items":[]}}'))
+    expect([passed.map(({ raw }) => raw), own.counted(id)]).toEqual([[json], 1])
+    const theirs = pipeline([{ id: 'chain', conf: { processor: 'theirs' } }], {
+      pipelines: [{ id: 'theirs', compat: 'cribl', conf: { functions: [{ id, conf }] } }],
+    })
+    expect([theirs.run(jsonEvent(json)), theirs.counted(id)]).toEqual([[], 1])
+  })
+
   test('xml_unroll makes an event of each element, with those it inherits', () => {
     const xml = '<P><id>é😀</id><C k="a>b"><n>1 &amp; 2</n></C><C/></P>'
     expect(all('xml_unroll', { unroll: '^P\\.C$', inherit: '^P\\.id$' }, xml)).toEqual([

@@ -2,6 +2,7 @@ import { option, section } from '../../core/schema/section.ts'
 import { type Fields, isRecord, stringifyJson } from '../../core/values.ts'
 import { parsePath, valueAt, withValueAt } from '../../event/field-path.ts'
 import { flowFunction } from './function-type.ts'
+import { isHollow } from './hollow.ts'
 import { documentIn, rewriteDocument } from './parsers/documents.ts'
 import { mergedBeside } from './support/collisions.ts'
 import { missCounter } from './support/misses.ts'
@@ -23,7 +24,9 @@ export const jsonUnroll = flowFunction({
         noArray.value++
         return context.next(event)
       }
-      if (elements.length === 0) return context.drop(event)
+      if (elements.length === 0) {
+        return context.compat || isHollow(document) ? context.drop(event) : context.next(event)
+      }
       const rest: Fields = { ...(withValueAt(document, keys, undefined) as Fields | undefined) }
       // Taken out once here, so that no copy has the whole array to compare or send.
       rewriteDocument(event, stringifyJson(rest))

@@ -1,22 +1,33 @@
 import { expression } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { option, section } from '../../core/schema/section.ts'
+import type { Event } from '../../event/event.ts'
 import { fieldAt } from '../../event/field-path.ts'
 import { flowFunction } from './function-type.ts'
+import { isHollow } from './hollow.ts'
 import { text } from './support/schemas.ts'
+
+/** Whether its text, its JSON or its fields say anything. */
+function hasContent(event: Event): boolean {
+  const { body, fieldSlots } = event
+  if (!body && event.raw != null && event.raw !== '' && !isHollow(event.raw)) return true
+  return [body, fieldSlots].some((slots) =>
+    slots?.names().some((name) => !isHollow(slots.get(name))),
+  )
+}
 
 export const unroll = flowFunction({
   schema: section({
     srcExpr: option(expression, 'An expression that gives the array.', '_raw'),
     dstField: option(text, 'The field that holds the element in each copy.', '_raw'),
   }),
-  flow(conf, { expressions, next, drop, forEach }) {
+  flow(conf, { expressions, next, drop, forEach, compat }) {
     const arrayOf = at(['srcExpr'], () => expressions.value(conf.srcExpr))
     const destination = fieldAt(conf.dstField || '_raw')
     return (event) => {
       const elements = arrayOf(event)
       if (!Array.isArray(elements)) return next(event)
-      if (elements.length === 0) return drop(event)
+      if (elements.length === 0) return compat || !hasContent(event) ? drop(event) : next(event)
       // Emptied once here, so that no copy has the whole array to replace.
       destination.set(event, '')
       forEach(elements, (element) => {
