@@ -4,7 +4,7 @@ import { sumReports } from '../../src/console/admin/report.ts'
 import { prebuiltConsole } from '../../src/console/build.ts'
 import { EVENT, folderWith, hecSource, ROOT, runCli, TOKEN } from '../support/collector.ts'
 import { waitFor } from '../support/sink.ts'
-import { ADMIN_TOKEN, admin, linesOf, startAdmin } from './support.ts'
+import { ADMIN_TOKEN, admin, EDIT_TOKEN, editable, linesOf, startAdmin } from './support.ts'
 
 const DATA_PATHS = [
   'metrics',
@@ -227,4 +227,25 @@ test('a bundle can hold the built console', async () => {
   })
   const { pageApp } = await import(outputs[0].path)
   expect(await (await pageApp().request('/page.js')).text()).toContain('Admin token')
+})
+
+test('only the edit token reads events that were held back before their masks', async () => {
+  const functions = [{ id: 'dead_letter', conf: { reason: 'Not masked yet' } }, { id: 'redact' }]
+  await using collector = await startAdmin({
+    admin: editable,
+    pipelines: [{ id: 'p', conf: { functions } }],
+    routes: [{ pipeline: 'p', output: 'out' }],
+  })
+  await collector.post(EVENT, '{"event":"pwd=hunter22"}')
+  const firstFor = async (token) =>
+    (await (await collector.ask('/api/dead-letters', { token })).json())[0]
+  const letter = await waitFor(() => firstFor(EDIT_TOKEN))
+  expect(letter).toMatchObject({ reason: 'Not masked yet', replayable: false })
+  expect(JSON.parse(letter.record).event).toBe('pwd=hunter22')
+  expect(await firstFor(ADMIN_TOKEN)).toEqual({ ...letter, record: '{}', withheld: true })
+
+  const metrics = await (await collector.ask('/metrics')).text()
+  expect(metrics).toMatch(/dead_letters_total\{.*\} 1$/m)
+  expect(metrics).not.toMatch(/errors_total\{.*\} [1-9]/)
+  expect(collector.stderr).not.toContain('threw')
 })

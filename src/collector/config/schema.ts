@@ -33,7 +33,7 @@ const admin = section({
   token: described(secret, 'The Bearer token. It must differ from every source token.'),
   editToken: option(
     secret,
-    'A second token, which may also change the config and capture unmasked events. Absent means that none may.',
+    'A second token, which may also change the config and read unmasked events. Absent means that none may.',
   ),
   tls: option(tls, 'Serves HTTPS in place of HTTP.'),
 })

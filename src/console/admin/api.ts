@@ -2,7 +2,8 @@ import { Hono } from 'hono'
 import * as v from 'valibot'
 import { sumVolumes } from '../../collector/volume/report.ts'
 import { findById } from '../../core/schema/nearest.ts'
-import { type AdminSetting, orStatus } from './requests.ts'
+import type { DeadLetter } from '../../delivery/delivery.ts'
+import { type AdminSetting, orStatus, roleOf } from './requests.ts'
 import { runningOf } from './running.ts'
 import type { ShownFiles } from './shown-config.ts'
 
@@ -10,6 +11,11 @@ export interface IndexAnswer {
   /** Each is JSON text, so that large integers stay exact. */
   events: string[]
   more: boolean
+}
+
+export interface ShownLetter extends DeadLetter {
+  /** Its `record` is empty, as it may be unmasked and the token is only for looking. */
+  withheld?: true
 }
 
 const MAX_LIMIT = 1000
@@ -27,6 +33,9 @@ const limitSchema = v.config(
 )
 
 const limitOf = (given?: string) => orStatus(400, () => v.parse(limitSchema, given))
+
+const withoutUnmasked = (letter: DeadLetter): ShownLetter =>
+  letter.replayable ? letter : { ...letter, record: '{}', withheld: true }
 
 export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
   const { observed, host, control } = setting
@@ -62,9 +71,11 @@ export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
       const answer: IndexAnswer = { events: events.slice(0, limit), more: events.length > limit }
       return context.json(answer)
     })
-    .get('/dead-letters', async (context) =>
-      context.json(await observed.deadLetters(limitOf(context.req.query('limit')))),
-    )
+    .get('/dead-letters', async (context) => {
+      const letters = await observed.deadLetters(limitOf(context.req.query('limit')))
+      const isEditor = roleOf(context, setting) === 'editToken'
+      return context.json(isEditor ? letters : letters.map(withoutUnmasked))
+    })
     .post('/dead-letters/:destination/replay', async (context) => {
       const id = destinationNamed(context.req.param('destination'))
       const events = await observed.replay(id)

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks'
 import { messageOf } from '../../core/log.ts'
-import type { DeadLetter } from '../../delivery/delivery.ts'
 import { counted } from '../../tools/trace/findings.ts'
+import type { ShownLetter } from '../admin/api.ts'
 import type { Status } from '../admin/protocol.ts'
 import { askJson } from './api.ts'
 import { formatInstant } from './format.ts'
@@ -16,11 +16,11 @@ interface Group {
   place: string
   replayable: boolean
   total: number
-  letters: DeadLetter[]
+  letters: ShownLetter[]
 }
 
 async function loadGroups(signal: AbortSignal): Promise<Group[]> {
-  const all = await askInTime<DeadLetter[]>('dead-letters?limit=50', signal)
+  const all = await askInTime<ShownLetter[]>('dead-letters?limit=50', signal)
   const { lanes } = await askInTime<Status>('status', signal)
   const groups = Map.groupBy(all, ({ place, replayable }) => `${replayable} ${place}`)
   return [...groups.values()].map((letters) => {
@@ -33,14 +33,15 @@ async function loadGroups(signal: AbortSignal): Promise<Group[]> {
   })
 }
 
-function Letter({ queuedAt, record }: DeadLetter) {
+function Letter({ queuedAt, record, withheld }: ShownLetter) {
+  const text = withheld ? 'Only the edit token shows this event' : record
   return (
     <details class="event">
       <summary>
         <time>{formatInstant(queuedAt)}</time>
-        <span class="text">{record.slice(0, SUMMARY_CHARACTERS)}</span>
+        <span class="text">{text.slice(0, SUMMARY_CHARACTERS)}</span>
       </summary>
-      <pre>{record}</pre>
+      <pre>{text}</pre>
     </details>
   )
 }
