@@ -3,9 +3,10 @@ export type Kind = (typeof KINDS)[number]
 
 /**
  * What gives a value away if its form doesn't, so that a copy elsewhere would not be found: the
- * words before it, or the items before it in a list of arguments.
+ * words before it, or the items before it in a list of arguments. A `phrase` is labelled too, but
+ * its first word alone may be the value.
  */
-export type Cue = 'label' | 'item'
+export type Cue = 'label' | 'phrase' | 'item'
 
 export interface Finding {
   kind: Kind

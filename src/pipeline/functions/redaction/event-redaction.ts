@@ -10,14 +10,22 @@ import { applied, merged } from '../masking/replacements.ts'
 import { Secrets } from '../masking/secrets.ts'
 import { spread } from '../masking/spread.ts'
 import { putField } from '../masking/values.ts'
+import { isNoun, isWording } from '../patterns/vocabulary.ts'
 import type { Kind } from './detector.ts'
 import type { Redaction, Redactor } from './redactor.ts'
 
 const RULE = { isGlobal: true, isLiteral: false }
-/** A shorter value, such as `admin`, is too often another thing of the same name. */
-const SHORTEST_FOLLOWED = 6
+const USUAL_NAME = /^(?:admin|root|guest|test|demo|sys|dev|prod|app|web|api|www)$/i
 /** Room for the label before a value. */
 const LABEL_LENGTH = 64
+
+/** A short number or everyday word is too often another thing of the same name. */
+function isFollowed(value: string): boolean {
+  if (value.length >= 6) return true
+  const word = value.toLowerCase()
+  if (value.length < 3 || !/\p{L}/u.test(value)) return false
+  return !isWording(word) && !isNoun(word) && !USUAL_NAME.test(word)
+}
 
 /** What the later pieces of a long line must know. */
 interface Line {
@@ -39,10 +47,12 @@ export function compileRedaction(redactor: Redactor, count: (kind: Kind) => void
 
   function learn(redactions: readonly Redaction[]): void {
     for (const { labelled: found } of redactions) {
-      if (!found || found.value.length < SHORTEST_FOLLOWED) continue
-      const whole = { start: 0, end: found.value.length, text: found.cover }
-      labelled ??= new Secrets(RULE)
-      labelled.record(found.value, [whole], '', { inRaw: true })
+      if (!found) continue
+      for (const value of found.values.filter(isFollowed)) {
+        const whole = { start: 0, end: value.length, text: found.cover }
+        labelled ??= new Secrets(RULE)
+        labelled.record(value, [whole], '', { inRaw: true })
+      }
     }
   }
 

@@ -1,5 +1,5 @@
 import { remember } from '../../../core/remember.ts'
-import { isWording } from '../patterns/vocabulary.ts'
+import { isNoun, isWording } from '../patterns/vocabulary.ts'
 import { endOfMatch, matchAt } from '../support/sticky.ts'
 import type { Detector, Findings } from './detector.ts'
 
@@ -53,6 +53,11 @@ const SCHEME =
 /** A value without quotes ends at a space, or at a mark that the next pair or the enclosing text explains. */
 const BARE_END = /\s|[&;,|](?=[\w.[\]%/@-]{1,128}\\?=|["'\s]|$)|["'][,;)\]}>]|<\/|$/g
 const NEXT_PARAMETER = /[;,] ?[\w.-]{1,64}=(?:"[^"]{0,1024}"|[^\s;,"']*)/y
+/** Keys whose values people choose, and so may have spaces. */
+const CHOSEN = /(?:pass(?:word|wd|phrase)|pwd)$/i
+const NEXT_WORD = / ([\p{L}\p{N}][^\s=:"'&;,|<>()[\]{}\\]{0,63})(?![^\s"'&;,|)\]}\\])/uy
+const NEXT_PAIR = /(?:[&;,|] ?| )[\w.-]{1,64}=/y
+const MOST_WORDS = 24
 const LIST = /[[{]\s?["'][^\]}\n]*/y
 
 /** Where a quoted value ends. One whose quote is never closed was cut, and runs to the end of its line. */
@@ -75,6 +80,28 @@ function bareEnd(text: string, start: number, hasParameters: boolean): number {
   return end
 }
 
+const isProse = (word: string): boolean => isWording(word.toLowerCase().replace(/[.!?]+$/, ''))
+
+/**
+ * Where a password of several words ends, whose first is from `start` to `end`: before the next pair,
+ * or at the end of its line or of the enclosing text. Words that a program would say end it sooner.
+ */
+function phraseEnd(text: string, start: number, end: number): number {
+  const isWord = /^\p{L}+$/u.test(text.slice(start, end))
+  let at = end
+  let hasOwnWord = false
+  for (let words = 0; words < MOST_WORDS; words++) {
+    const word = matchAt(NEXT_WORD, text, at)?.[1]
+    if (!word || (!hasOwnWord && isProse(word))) break
+    if (isProse(word) && !isWord) return end
+    if (isProse(word)) return at
+    hasOwnWord ||= !isNoun(word.toLowerCase())
+    at += word.length + 1
+  }
+  // After a first word such as `hunter2`, what follows is more often the line's own.
+  return hasOwnWord && (isWord || matchAt(NEXT_PAIR, text, at)) ? at : end
+}
+
 /** The span of the value at `start`, of a key that ends at `nameEnd`. */
 function valueAt(text: string, start: number, name: string, nameEnd: number): number[] {
   if (matchAt(STRING_PREFIX, text, start)) start++
@@ -94,9 +121,9 @@ function valueAt(text: string, start: number, name: string, nameEnd: number): nu
   const isHeader = text[nameEnd] === ':' && /(?:cookie|authorization)$/i.test(name)
   const end = Math.max(bareEnd(text, from, isHeader), endOfMatch(IN_CONNECTION, text, from))
   const word = end - from < 32 ? text.slice(from, end).toLowerCase() : ''
-  const isProse = isOrdinary && text[nameEnd] !== '=' && (isWording(word) || word === 'password')
+  const isSaid = isOrdinary && text[nameEnd] !== '=' && (isWording(word) || word === 'password')
   const isCount = isOrdinary && /^\d{1,3}$/.test(word)
-  return isProse || isCount ? [] : [from, end]
+  return isSaid || isCount ? [] : [from, end]
 }
 
 function spanAfter(text: string, name: string, nameEnd: number): number[] {
@@ -153,6 +180,9 @@ export class SecretKeys implements Detector {
     if (matchAt(MAY_HAVE_VALUE, text, nameEnd) || matchAt(MAY_NAME_VALUE, text, nameEnd))
       findings.suspect(at)
     const [start, end] = spanAfter(text, name, nameEnd)
-    if (end > start && isValue(text.slice(start, end))) findings.add('secret', start, end, 'label')
+    if (!(end > start && isValue(text.slice(start, end)))) return
+    const isBare = /^ ?[=:] ?$/.test(text.slice(nameEnd, start)) && CHOSEN.test(name)
+    const last = isBare ? phraseEnd(text, start, end) : end
+    findings.add('secret', start, last, last > end ? 'phrase' : 'label')
   }
 }

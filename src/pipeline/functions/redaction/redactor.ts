@@ -8,7 +8,7 @@ import { merged, type Replacement } from '../masking/replacements.ts'
 import { labelBefore } from '../masking/words.ts'
 import { matchAt } from '../support/sticky.ts'
 import { MESSAGE_ID } from './addresses.ts'
-import type { Finding, Kind } from './detector.ts'
+import type { Cue, Finding, Kind } from './detector.ts'
 import { isValue, SecretKeys } from './keys.ts'
 import { NUMBER_LABEL } from './numbers.ts'
 import { Scanner } from './scanner.ts'
@@ -16,7 +16,7 @@ import { Scanner } from './scanner.ts'
 export interface Redaction extends Replacement {
   kind: Kind
   /** What was found and what it became, if only its label gave it away. */
-  labelled?: { value: string; cover: string }
+  labelled?: { values: string[]; cover: string }
 }
 
 export interface RedactorOptions {
@@ -114,7 +114,7 @@ export class Redactor {
           const before = json.slice(scalar.start + 1, start + (items.pop() as Finding).start)
           if (scalar.memberStart !== scalar.start || /[\s"]/.test(before)) continue
           const from = before.replace(/\\(?:u....|.)/g, '.').length
-          found = [this.#redaction('secret', scalar.text, from, scalar.text.length, true)]
+          found = [this.#redaction('secret', scalar.text, from, scalar.text.length, 'item')]
         }
       }
       if (!found?.length) continue
@@ -137,7 +137,7 @@ export class Redactor {
 
   #inValue(text: string, key: string, isSecret: boolean, depth: number): Redaction[] {
     if (isSecret && !(key === 'PWD' && text[0] === '/')) {
-      return isValue(text) ? [this.#redaction('secret', text, 0, text.length, true)] : []
+      return isValue(text) ? [this.#redaction('secret', text, 0, text.length, 'label')] : []
     }
     if (!NUMBER.test(text)) {
       const found = this.inText(text, depth + 1)
@@ -157,17 +157,18 @@ export class Redactor {
       const seen = view?.text ?? text
       for (const { kind, start, end, cue } of this.scanner.scan(seen)) {
         if (this.#ignored.size > 0 && this.#ignored.has(labelBefore(seen, start))) continue
-        const redaction = this.#redaction(kind, seen, start, end, cue !== undefined)
+        const redaction = this.#redaction(kind, seen, start, end, cue)
         redactions.push(view ? { ...redaction, ...view.written(redaction) } : redaction)
       }
     }
     return redactions
   }
 
-  #redaction(kind: Kind, text: string, start: number, end: number, isLabelled: boolean): Redaction {
+  #redaction(kind: Kind, text: string, start: number, end: number, cue?: Cue): Redaction {
     const value = text.slice(start, end)
     const cover = this.#coverOf(kind, value)
-    return { kind, start, end, text: cover, labelled: isLabelled ? { value, cover } : undefined }
+    const values = cue === 'phrase' ? [value, value.slice(0, value.indexOf(' '))] : [value]
+    return { kind, start, end, text: cover, labelled: cue && { values, cover } }
   }
 }
 
