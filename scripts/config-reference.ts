@@ -13,6 +13,9 @@ the file itself. A key in **bold** is required, and \`a[].b\` is the key \`b\` i
 /** Keys that this many kinds share are listed once. */
 const SHARED_BY = 5
 
+/** An object that repeats this many keys of a section links to them. */
+const LINKED_FROM = 4
+
 const root = plainJsonSchema()
 
 const propertiesOf = (schema: JsonSchema) =>
@@ -35,10 +38,44 @@ function typeOf(schema: JsonSchema): string {
   return schema.$ref ? 'object' : String(schema.type ?? 'any')
 }
 
+const entryOf = (schema: JsonSchema): JsonSchema => (schema.items as JsonSchema) ?? schema
+
+const listing = (section: string, path: string, schema: JsonSchema) => ({
+  link: `[\`${path}\`](#${section.toLowerCase()})`,
+  object: entryOf(schema),
+})
+
+/** What other objects may link to: the sections, and then the objects right below them. */
+const LISTINGS = [
+  ...propertiesOf(root).map(([section, schema]) => listing(section, section, schema)),
+  ...propertiesOf(root).flatMap(([section, schema]) =>
+    propertiesOf(entryOf(schema)).map(([key, below]) =>
+      listing(section, `${section}${schema.items ? '[]' : ''}.${key}`, below),
+    ),
+  ),
+]
+
+/** The first listing of which an object has nearly all keys, and the sentence that says so. */
+function repeatedIn(object: JsonSchema): { keys: string[]; note: string } | undefined {
+  for (const { link, object: listed } of LISTINGS) {
+    if (listed === object) return undefined
+    const all = propertiesOf(listed)
+    const isSame = ([key, schema]: [string, JsonSchema]) =>
+      JSON.stringify(schema) === JSON.stringify(object.properties?.[key])
+    const keys = all.filter(isSame).map(([key]) => key)
+    if (keys.length < Math.max(LINKED_FROM, all.length * 0.75)) continue
+    const others = all.filter((entry) => !isSame(entry)).map(([key]) => `\`${key}\``)
+    const but = others.length > 0 ? `, except ${others.join(', ')}` : ''
+    return { keys, note: `Takes the keys of ${link}${but}.` }
+  }
+  return undefined
+}
+
 /** The table rows of each key of an object, with those of the keys below it. */
-function rowsOf(object: JsonSchema, prefix = ''): string[] {
+function rowsOf(object: JsonSchema, prefix = '', linked: string[] = []): string[] {
   return propertiesOf(object).flatMap(([key, schema]) => {
-    if ('const' in schema && !schema.description) return []
+    if (linked.includes(key) || ('const' in schema && !schema.description)) return []
+    const repeated = repeatedIn(entryOf(schema))
     const name = `\`${prefix}${key}\``
     const fallback =
       schema.default === undefined || /^(?:\[\]|\{\}|"")$/.test(JSON.stringify(schema.default))
@@ -48,10 +85,13 @@ function rowsOf(object: JsonSchema, prefix = ''): string[] {
       object.required?.includes(key) ? `**${name}**` : name,
       typeOf(schema),
       fallback,
-      schema.description ?? '',
+      [schema.description, repeated?.note].filter(Boolean).join(' '),
     ]
-    const items = schema.items as JsonSchema | undefined
-    const below = items ? rowsOf(items, `${prefix}${key}[].`) : rowsOf(schema, `${prefix}${key}.`)
+    const below = rowsOf(
+      entryOf(schema),
+      `${prefix}${key}${schema.items ? '[]' : ''}.`,
+      repeated?.keys,
+    )
     return [
       [`| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`, ...below].join('\n'),
     ]
@@ -114,7 +154,7 @@ export function configReference(): string {
   const plain = propertiesOf(root).filter((entry) => !isSection(entry))
   const sections = new Map(propertiesOf(root).filter(isSection))
   const below = (schema: JsonSchema | undefined, key: string) =>
-    ((schema?.items as JsonSchema) ?? schema).properties?.[key] as JsonSchema
+    entryOf(schema as JsonSchema).properties?.[key] as JsonSchema
   const functions = below(below(sections.get('pipelines'), 'conf'), 'functions')
   const parts = [
     INTRODUCTION,
