@@ -1,30 +1,34 @@
-// Times `search` beside `zcat | jq`, and measures the memory of `search` and `replay`.
-//   bun bench/archive.ts [--megabytes 500] [--rounds 3] [--only search|replay] [--quick]
-// The archive is one gzipped file of so many megabytes of lines, as a `file` destination writes them.
-// The goal for memory is measured by --megabytes 5000 --only replay.
-// With --s3 URL (keys in it, as TEST_S3_URL has them), it is one object in a new bucket there.
 import { createWriteStream, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import process from 'node:process'
 import { pipeline } from 'node:stream/promises'
-import { parseArgs } from 'node:util'
 import { createGzip } from 'node:zlib'
 import { AwsClient } from 'aws4fetch'
+import { Command, Option } from 'commander'
 import { archiveEncoder } from '../src/destinations/archive/hints.ts'
 import { lineWriter } from '../src/destinations/line-writer.ts'
+import { positive } from './options.ts'
 import { median } from './statistics.ts'
 
-const { values: options } = parseArgs({
-  options: {
-    megabytes: { type: 'string', default: '500' },
-    rounds: { type: 'string', default: '3' },
-    only: { type: 'string' },
-    s3: { type: 'string' },
-    quick: { type: 'boolean' },
-  },
-})
-const [megabytes, rounds] = options.quick ? [60, 1] : [+options.megabytes, +options.rounds]
+// The goal for memory is measured by --megabytes 5000 --only replay.
+const options = new Command('bun bench/archive.ts')
+  .description(
+    'Times `search` beside `zcat | jq`, and measures the memory of `search` and `replay`.',
+  )
+  .option(
+    '--megabytes <count>',
+    'of lines in the archive, which is one gzipped file',
+    positive,
+    500,
+  )
+  .option('--rounds <count>', 'runs of each search', positive, 3)
+  .addOption(new Option('--only <command>', 'leaves out the other').choices(['search', 'replay']))
+  .option('--s3 <url>', 'stores it in a new bucket there; with keys, as in TEST_S3_URL')
+  .option('--quick', 'one round on 60 megabytes')
+  .parse()
+  .opts<{ megabytes: number; rounds: number; only?: string; s3?: string; quick?: true }>()
+const [megabytes, rounds] = options.quick ? [60, 1] : [options.megabytes, options.rounds]
 
 const START = 1_767_225_600
 const FILTERS = [

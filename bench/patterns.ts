@@ -1,8 +1,6 @@
-// The grouping accuracy of `pattern` on a checkout of github.com/logpai/loghub (Zhu et al., 2023):
-// bun bench/patterns.ts FOLDER [--sets]
-
 import { globSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { Command } from 'commander'
 import { encodeText } from '../src/core/bytes.ts'
 import { Event } from '../src/event/event.ts'
 import { DIALECTS, RowReader } from '../src/formats/csv/index.ts'
@@ -35,12 +33,17 @@ function accuracyOn(path: string): number {
   return right / lines.length
 }
 
-const [folder = '.', flag] = process.argv.slice(2)
+const command = new Command('bun bench/patterns.ts')
+  .description('Measures the grouping accuracy of `pattern` on Loghub (Zhu et al., 2023).')
+  .argument('<folder>', 'a checkout of github.com/logpai/loghub')
+  .option('--sets', 'shows the accuracy on each set too')
+  .parse()
+const [folder] = command.args
 const sets = globSync('*/*_2k.log_structured.csv', { cwd: folder }).sort()
-if (sets.length === 0) throw new Error(`${folder} has no labelled sets: give a checkout of Loghub`)
+if (sets.length === 0) command.error(`${folder} has no labelled sets: give a checkout of Loghub`)
 const scores = sets.map((set) => accuracyOn(join(folder, set)))
 // Only the mean by default, so that the sets stay a fair test of changes.
-if (flag === '--sets') {
+if (command.opts().sets) {
   for (const [at, set] of sets.entries())
     console.log(dirname(set).padEnd(14), scores[at].toFixed(3))
 }

@@ -1,11 +1,6 @@
-// How well and how fast `redact` works:
-//   bun bench/redact.ts speed
-//   bun bench/redact.ts presidio FILE     labelled sentences of github.com/microsoft/presidio-research
-//   bun bench/redact.ts gitleaks FOLDER   a checkout of github.com/gitleaks/gitleaks
-//   bun bench/redact.ts logs PATH...      lists what it finds in logs, for a reader to judge
-
 import { globSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { Command } from 'commander'
 import { encodeText } from '../src/core/bytes.ts'
 import { textOf } from '../src/core/values.ts'
 import { Envelope } from '../src/event/envelope.ts'
@@ -153,6 +148,20 @@ function logs(...paths: string[]): void {
   console.log(`${findings.length} findings in ${events.length} events`)
 }
 
-const MODES: Record<string, (...paths: string[]) => void> = { speed, presidio, gitleaks, logs }
-const [mode = 'speed', ...paths] = process.argv.slice(2)
-MODES[mode](...paths)
+const command = new Command('bun bench/redact.ts').description(
+  'Measures how well and how fast `redact` works.',
+)
+command.command('speed', { isDefault: true }).description('times events of 500 bytes').action(speed)
+command
+  .command('presidio <file>')
+  .description('scores the labelled sentences of github.com/microsoft/presidio-research')
+  .action(presidio)
+command
+  .command('gitleaks <folder>')
+  .description('scores the examples in a checkout of github.com/gitleaks/gitleaks')
+  .action(gitleaks)
+command
+  .command('logs <paths...>')
+  .description('lists what it finds in logs, for a reader to judge')
+  .action((paths: string[]) => logs(...paths))
+command.parse()

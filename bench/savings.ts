@@ -1,8 +1,5 @@
-// Sends Windows events through examples/smaller-bill, and checks what its SIEM would bill and detect.
-//   bun bench/savings.ts RULES FILE...
-// Each file holds JSON or XML events, and may be a .gz. It exits 1 if an alert is lost.
-
 import { join, resolve } from 'node:path'
+import { Command } from 'commander'
 import { openInput } from '../src/cli/input.ts'
 import { brokenEvents } from '../src/cli/preview/events.ts'
 import { loadConfig } from '../src/collector/config/load.ts'
@@ -17,8 +14,13 @@ import { loadRules } from '../src/pipeline/sigma/rule-set.ts'
 import { machineHost } from '../src/runtimes/machine.ts'
 import { trialHost } from '../src/tools/volume/run.ts'
 
-const [rulesPath, ...files] = process.argv.slice(2)
-if (files.length === 0) throw new Error('Name a folder of Sigma rules, and files of Windows events')
+const [rulesPath, ...files] = new Command('bun bench/savings.ts')
+  .description(
+    'Checks what the SIEM of examples/smaller-bill would bill and detect. Exits 1 if an alert is lost.',
+  )
+  .argument('<rules>', 'a folder of Sigma rules')
+  .argument('<files...>', 'Windows events as JSON or XML, which may be gzipped')
+  .parse().args
 
 const { config } = loadConfig(join(import.meta.dirname, '../examples/smaller-bill/breakwater.json'))
 const steps = config.pipelines.flatMap(({ conf }) => conf.functions)

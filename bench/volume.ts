@@ -1,11 +1,7 @@
-// What volume accounting costs: the CPU time from a body to its queued records, with and without it.
-// Sockets, the disk and delivery are left out, so its share of a whole collector's time is smaller.
-//   bun bench/volume.ts [PACK...]
-// With no Cribl pack or Splunk add-on named, it times the standard workloads.
-
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
+import { Command } from 'commander'
 import { loadConfig } from '../src/collector/config/load.ts'
 import { Outboxes } from '../src/collector/outboxes.ts'
 import { fromBytes } from '../src/core/bytes.ts'
@@ -131,7 +127,13 @@ async function packJob(pack: string): Promise<Job> {
   }
 }
 
-const packs = process.argv.slice(2)
+// Sockets, the disk and delivery are left out, so its share of a whole collector's time is smaller.
+const { args: packs } = new Command('bun bench/volume.ts')
+  .description(
+    'Measures CPU time from a body to its queued records, with and without volume accounting.',
+  )
+  .argument('[packs...]', 'Cribl packs or Splunk add-ons, in place of the standard workloads')
+  .parse()
 const rows: string[][] = []
 for (const pack of packs) rows.push(await rowOf(await packJob(pack)))
 for (const name of packs.length > 0 ? [] : ['relay', 'edit', 'firewall', 'login', 'webhook'])
