@@ -279,6 +279,17 @@ describe('reshaping', () => {
     expect([theirs.run(jsonEvent(json)), theirs.counted(id)]).toEqual([[], 1])
   })
 
+  test.each(['items.slice(1)', '__chosen', "__e['__chosen']"])(
+    'unroll drops an event of which %s selects nothing',
+    (srcExpr) => {
+      const { run, counted } = pipeline([
+        { id: 'eval', conf: { add: [{ name: '__chosen', value: '[]' }] } },
+        { id: 'unroll', conf: { srcExpr, dstField: 'item' } },
+      ])
+      expect([run({ id: 1, items: [1] }), counted('unroll')]).toEqual([[], 1])
+    },
+  )
+
   test('xml_unroll makes an event of each element, with those it inherits', () => {
     const xml = '<P><id>é😀</id><C k="a>b"><n>1 &amp; 2</n></C><C/></P>'
     expect(all('xml_unroll', { unroll: '^P\\.C$', inherit: '^P\\.id$' }, xml)).toEqual([

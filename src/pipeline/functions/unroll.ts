@@ -7,6 +7,10 @@ import { flowFunction } from './function-type.ts'
 import { isHollow } from './hollow.ts'
 import { text } from './support/schemas.ts'
 
+/** Any other list is one that the pipeline chose, so an empty one means that nothing is wanted. */
+const OWN_FIELD =
+  /^(?:__e(?=[.[])|(?!__)[\p{L}_$][\p{L}\d_$]*)(?!\.__|\[['"]__)(?:\??\.[\p{L}\d_$]+|\[(?:\d+|'[^']*'|"[^"]*")\])*$/u
+
 /** Whether its text, its JSON or its fields say anything. */
 function hasContent(event: Event): boolean {
   const { body, fieldSlots } = event
@@ -24,10 +28,11 @@ export const unroll = flowFunction({
   flow(conf, { expressions, next, drop, forEach, compat }) {
     const arrayOf = at(['srcExpr'], () => expressions.value(conf.srcExpr))
     const destination = fieldAt(conf.dstField || '_raw')
+    const mayPass = !compat && OWN_FIELD.test(conf.srcExpr.trim())
     return (event) => {
       const elements = arrayOf(event)
       if (!Array.isArray(elements)) return next(event)
-      if (elements.length === 0) return compat || !hasContent(event) ? drop(event) : next(event)
+      if (elements.length === 0) return mayPass && hasContent(event) ? next(event) : drop(event)
       // Emptied once here, so that no copy has the whole array to replace.
       destination.set(event, '')
       forEach(elements, (element) => {
