@@ -2,6 +2,7 @@ import process from 'node:process'
 import { Command } from 'commander'
 import { configSchema } from '../collector/config/schema.ts'
 import { parseConfig } from '../core/schema/section.ts'
+import { limitGarbage } from '../runtimes/garbage.ts'
 import { runService } from '../runtimes/service.ts'
 
 /** Prints events and stores nothing, so it needs no folder. */
@@ -29,6 +30,7 @@ export const command = new Command('serve')
   )
   .addHelpText('after', '\nExample:\n  breakwater serve --config breakwater.json')
   .action(async ({ config }: { config?: string }) => {
+    limitGarbage()
     const worker = process.send && Number(process.env.BREAKWATER_WORKER)
     if (worker) return (await import('../runtimes/workers/worker.ts')).runWorker(worker)
     await (config ? runService(config) : serveTrial())

@@ -23,8 +23,6 @@ export interface Host {
   listFiles?(path: string): string[] | undefined
   /** Text that changes when the file does. Absent where files can't change. */
   fileVersion?(path: string): string
-  /** For a step that allocates so much that requests reach the old generation. */
-  limitGarbage?(): void
   /** Finds and refreshes the credentials of a profile or role. Absent where there can be none. */
   awsProvider?(region: string): () => Promise<AwsKeys>
   /** Loads a user's module that the config names. */

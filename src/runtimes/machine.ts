@@ -9,7 +9,6 @@ import { type Delivery, directDelivery, queuedDelivery } from '../delivery/index
 import { appendFile } from './append-file.ts'
 import { awsProvider } from './aws-provider.ts'
 import { checkpointFilesOf } from './checkpoint-files.ts'
-import { limitGarbage } from './garbage.ts'
 import { indexFileOf } from './index-file.ts'
 import { listFiles } from './list-files.ts'
 import { printerOf } from './printer.ts'
@@ -37,7 +36,6 @@ export function machineHost(given: Partial<Host> = {}): Host {
     readFile: (path) => readFileSync(path),
     listFiles,
     fileVersion,
-    limitGarbage,
     awsProvider,
     importModule: (path) => importUserModule(path, fileVersion),
     ...given,

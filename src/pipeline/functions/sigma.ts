@@ -19,8 +19,6 @@ import { text } from './support/schemas.ts'
 
 const ALERTS: Metric = { name: 'sigma_alerts_total', help: 'Matches of Sigma rules, by level' }
 
-const EVENTS_PER_GARBAGE_CHECK = 2000
-
 const name = v.pipe(text, v.toLowerCase())
 
 const logSourceSchema = section({
@@ -101,9 +99,7 @@ export const sigma = flowFunction({
     const rules: LiveRules = rulesFor(conf, context, noCorrelations)
     if (rules.current.correlations.length > 0) correlate ??= open()
 
-    let count = 0
     return (event) => {
-      if (++count % EVENTS_PER_GARBAGE_CHECK === 0) host.limitGarbage?.()
       const matches = rules.refreshed().match(event)
       if (matches.length === 0) return next(event)
       const hits = hitsOf(event, matches, host.clock)
