@@ -1,7 +1,6 @@
 import type { ByteText } from '../core/bytes.ts'
 import type { Event, Sink } from '../event/event.ts'
 import type { Arrival } from '../event/metadata.ts'
-import { type Deferred, selectedFrom } from '../pipeline/breakers/index.ts'
 import type { Intake } from '../pipeline/engine/intake.ts'
 import type { Outboxes } from './outboxes.ts'
 
@@ -43,11 +42,6 @@ class WatchedBreaker implements Breaker {
   push(text: ByteText): Event[] {
     for (const watcher of this.#probes.watchers) watcher.text(this.#arrival, text, this)
     return this.#noted(this.#breaker.push(text))
-  }
-
-  defer(mayKeepBytes: number): Deferred | undefined {
-    const deferred = this.#breaker.defer?.(mayKeepBytes)
-    return deferred && selectedFrom(deferred, (events) => this.#noted(events))
   }
 
   release(): Event[] {

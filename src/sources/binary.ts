@@ -1,7 +1,6 @@
 import { Buffer, isUtf8 } from 'node:buffer'
 import type { Event } from '../event/event.ts'
 import { OPEN_BRACE, QUOTE } from '../formats/json/scanner.ts'
-import type { Deferred } from '../pipeline/breakers/index.ts'
 import type { Framer } from './decoding.ts'
 import { Refusal } from './replies.ts'
 
@@ -126,10 +125,6 @@ export class TextOnly implements Framer {
 
   get hasStopped(): boolean | undefined {
     return this.#framer.hasStopped
-  }
-
-  defer(mayKeepBytes: number): Deferred | undefined {
-    return this.#framer.defer?.(mayKeepBytes)
   }
 
   push(bytes: Uint8Array): Event[] {

@@ -2,7 +2,6 @@ import { type ByteText, ChunkDecoder, encodeText } from '../core/bytes.ts'
 import type { Counter } from '../core/metrics.ts'
 import { isEncoding } from '../core/schema/common.ts'
 import type { Event } from '../event/event.ts'
-import { type Deferred, selectedFrom } from '../pipeline/breakers/index.ts'
 import { Refusal } from './replies.ts'
 
 /** Cuts a stream into events, which are the same however the stream is cut into chunks. */
@@ -11,8 +10,6 @@ export interface Framer<Chunk = Uint8Array> {
   push(chunk: Chunk): Event[]
   /** Only for a stream that really ended: it takes what is held as whole. */
   end(): Event[]
-  /** Lets it keep so much text for later. Its events then also come from what this gives. */
-  defer?(mayKeepBytes: number): Deferred | undefined
   /** It has met a fault, and wants no more. The events before that are kept. */
   readonly hasStopped?: boolean
 }
@@ -44,10 +41,6 @@ class Decoding implements Framer {
     return this.#framer.hasStopped
   }
 
-  defer(mayKeepBytes: number): Deferred | undefined {
-    return this.#framer.defer?.(mayKeepBytes)
-  }
-
   push(chunk: Uint8Array): Event[] {
     return this.#framer.push(this.#decoder.push(chunk))
   }
@@ -62,10 +55,6 @@ class Decoding implements Framer {
 export const selecting = (framer: Framer, select: (events: Event[]) => Event[]): Framer => ({
   push: (chunk) => select(framer.push(chunk)),
   end: () => select(framer.end()),
-  defer(mayKeepBytes) {
-    const deferred = framer.defer?.(mayKeepBytes)
-    return deferred && selectedFrom(deferred, select)
-  },
 })
 
 /** Hands a framer of text its bytes, decoded. `invalid` counts the stream if it is faulty UTF-8. */

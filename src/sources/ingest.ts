@@ -2,7 +2,6 @@ import { release } from '../core/bytes.ts'
 import { type Clock, sleep } from '../core/clock.ts'
 import { Busy, QueueFull } from '../delivery/index.ts'
 import type { Event } from '../event/event.ts'
-import type { Deferred } from '../pipeline/breakers/index.ts'
 import type { Chunks } from './codecs.ts'
 import type { Framer } from './decoding.ts'
 import type { Body } from './decompression.ts'
@@ -46,7 +45,6 @@ export class Ingest {
   #committed: Promise<void> | undefined
   #isBlocked = false
   #unfinishedBytes = 0
-  #deferred: Deferred | undefined
   #unwatch: (() => void) | undefined
 
   constructor(sender: Sender, memory: Reservation) {
@@ -112,11 +110,6 @@ export class Ingest {
     return this.commit()
   }
 
-  /** After a `read` of a body that will never be whole: saves the events that waited for its end. */
-  salvage(): Promise<void> {
-    return this.#saveEach(this.#deferred?.salvage())
-  }
-
   /** Resolves when all that was added is safe. */
   commit(): Promise<void> {
     const batch = this.#batch
@@ -159,24 +152,15 @@ export class Ingest {
 
   async #readStream(chunks: Chunks, framer: Framer): Promise<void> {
     const { memory } = this
-    const deferred = framer.defer?.(memory.budget.limits.maxInflatedBytes)
-    this.#deferred = deferred
     for await (const chunk of chunks) {
       for (let at = 0; at < chunk.length && !framer.hasStopped; at += PIECE_BYTES) {
         const piece = chunk.subarray(at, at + PIECE_BYTES)
         if (memory.budget.isCongested) await memory.until(() => !memory.budget.isCongested)
         await this.add(framer.push(piece), piece.length)
-        if (deferred?.isKeeping) await this.#saveEach(deferred.batches())
       }
       if (framer.hasStopped) break
     }
-    await this.save(framer.end())
-    if (deferred?.isKeeping) await this.#saveEach(deferred.batches())
-    this.#deferred = undefined
-  }
-
-  async #saveEach(batches: Iterable<Event[]> = []): Promise<void> {
-    for (const events of batches) await this.save(events)
+    return this.save(framer.end())
   }
 
   #take(events: Event[], bytes: number): void {
@@ -198,11 +182,11 @@ export class Ingest {
     batch.events += events.length
   }
 
-  /** Bytes that gave no event are held by the framer, which keeps the largest event or a backlog. */
+  /** Bytes that gave no event are held by the framer, which keeps no more than the largest event. */
   #hold(bytes: number): Promise<void> | undefined {
     const { memory } = this
-    const isOverLargest = this.#unfinishedBytes > memory.budget.limits.maxEnvelopeBytes
-    if (bytes === 0 || (isOverLargest && !this.#deferred?.isKeeping)) return undefined
+    if (bytes === 0 || this.#unfinishedBytes > memory.budget.limits.maxEnvelopeBytes)
+      return undefined
     this.#unfinishedBytes += bytes
     return memory.grow(bytes)
   }

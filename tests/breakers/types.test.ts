@@ -1,7 +1,5 @@
 import { describe, expect, test } from 'bun:test'
-import { encodeText, sliceText } from '../../src/core/bytes.ts'
-import { Arrival } from '../../src/event/metadata.ts'
-import { compile, NOW, run } from './support.ts'
+import { NOW, run } from './support.ts'
 
 describe('regex', () => {
   test('the fallback keeps indented lines with the one before', () => {
@@ -117,7 +115,7 @@ describe('json_array', () => {
     ])
   })
 
-  test('in a stream, events wait for a late parent field only so long, and the others are counted', () => {
+  test('events wait for a late parent field only so long, and the others are counted', () => {
     const element = `{"a":"${'x'.repeat(100_000)}"}`
     const body = `{"data":{"items":[${Array(100).fill(element)}]},"page":2}`
     const copying = { ...under, parentFieldsToCopy: ['page'] }
@@ -125,40 +123,6 @@ describe('json_array', () => {
     expect(early).toBeGreaterThan(80)
     expect(events.filter(({ page }) => page !== 2)).toHaveLength(counts.late_parent_fields)
     expect(events.at(-1).page).toBe(2)
-  })
-
-  test.each([1 << 16, Infinity])(
-    'a key after a large array reaches all, in chunks of %d',
-    (size) => {
-      const items = Array.from({ length: 150_000 }, (_, n) => (n % 7 ? `{"n":${n}}` : String(n)))
-      items[70_000] = '{"n":NaN}'
-      const body = [1, 2].map((page) => `{"data":{"items":[${items.join(', ')}]},"page":${page}}`)
-      const { rulesets } = compile([
-        { id: 'r', rules: [{ ...under, parentFieldsToCopy: ['page'] }] },
-      ])
-      const breaker = rulesets.select(['r'])(new Arrival())
-      const deferred = breaker.defer(Infinity)
-      const text = encodeText(body.join('\n'))
-      const batches = []
-      for (let at = 0; at < text.length; at += size)
-        batches.push(breaker.push(sliceText(text, at, at + size)), ...deferred.batches())
-      batches.push(breaker.end(), ...deferred.batches())
-      expect(Math.max(...batches.map(({ length }) => length))).toBeLessThan(25_000)
-      expect(
-        batches
-          .flat()
-          .map((event) => `${event.get('page')} ${event.raw}`)
-          .join(),
-      ).toBe([1, 2].flatMap((page) => items.map((item) => `${page} ${item}`)).join())
-    },
-  )
-
-  test('the events that wait are salvaged from a body that is cut off', () => {
-    const { rulesets } = compile([{ id: 'r', rules: [{ ...under, parentFieldsToCopy: ['page'] }] }])
-    const breaker = rulesets.select(['r'])(new Arrival())
-    const deferred = breaker.defer(Infinity)
-    expect(breaker.push(encodeText(`{"data":{"items":[${'{},'.repeat(60_000)}`))).toEqual([])
-    expect([...deferred.salvage()].flat()).toHaveLength(60_000)
   })
 
   test('editing an extracted key edits the JSON too', () => {

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/log.ts'
 import { isRecord, parseJson } from '../../core/values.ts'
 import { Event } from '../../event/event.ts'
 import type { MetadataValues, Origin } from '../../event/metadata.ts'
-import { type BodyBreaker, breakText } from '../../pipeline/breakers/index.ts'
+import { type Breaker, breakText } from '../../pipeline/breakers/index.ts'
 import { eventsOf, type FeedSetting } from '../../tools/samples/feed.ts'
 import { isSample, parseSample, type Sample } from '../../tools/samples/sample.ts'
 import type { Input } from '../input.ts'
@@ -16,17 +16,13 @@ const BATCH_EVENTS = 1000
 
 export async function* brokenEvents(
   { chunks, size, bytesRead }: Input,
-  breaker: BodyBreaker,
+  breaker: Pick<Breaker, 'push' | 'end'>,
 ): Batches {
   const decoder = new ChunkDecoder()
-  const deferred = breaker.defer?.(Infinity)
-  function* withBacklog(first: Event[], done: number) {
-    yield { events: first, done, total: size }
-    for (const events of deferred?.batches() ?? []) yield { events, done, total: size }
+  for await (const chunk of chunks) {
+    yield { events: breaker.push(decoder.push(chunk)), done: bytesRead(), total: size }
   }
-  for await (const chunk of chunks)
-    yield* withBacklog(breaker.push(decoder.push(chunk)), bytesRead())
-  yield* withBacklog(breakText(breaker, decoder.end()), size)
+  yield { events: breakText(breaker, decoder.end()), done: size, total: size }
 }
 
 /** The events of a JSON array, such as a Cribl sample. */

@@ -1,7 +1,7 @@
 import { ChunkDecoder } from '../../core/bytes.ts'
 import type { Event } from '../../event/event.ts'
 import type { Arrival } from '../../event/metadata.ts'
-import { type BodyBreaker, breakText, withDeferred } from '../../pipeline/breakers/index.ts'
+import { breakText } from '../../pipeline/breakers/index.ts'
 import type { Engine, Intake } from '../../pipeline/engine/engine.ts'
 import {
   type EngineConfig,
@@ -101,16 +101,14 @@ export async function* batchesOf(
 
   const { content } = input
   const reader = input.format === 'hec' ? envelopeReader(arrivalOf()) : undefined
-  const breaker: BodyBreaker = reader ?? breakerFor(arrivalOf())
-  const deferred = breaker.defer?.(Infinity)
+  const breaker = reader ?? breakerFor(arrivalOf())
   const [decoder, textDecoder] = [new ChunkDecoder(), new TextDecoder()]
   for (let read = 0, isLast = false; !isLast; ) {
     const chunk = await content.slice(read, read + CHUNK_BYTES).bytes()
     read += CHUNK_BYTES
     isLast = read >= content.size
     const pushed = breaker.push(decoder.push(chunk))
-    const last = isLast ? breakText(breaker, decoder.end()) : []
-    const events = withDeferred(pushed.concat(last), deferred)
+    const events = isLast ? pushed.concat(breakText(breaker, decoder.end())) : pushed
     if (reader?.fault) throw reader.fault
     yield {
       events,

@@ -1,25 +1,10 @@
 import { appendText, type ByteText, ChunkDecoder, sliceText } from '../../core/bytes.ts'
 import { Event } from '../../event/event.ts'
 import type { Arrival } from '../../event/metadata.ts'
-import { Emitter, UNDEFERRED_BYTES } from './emitter.ts'
+import { Emitter } from './emitter.ts'
 import type { Rule } from './rule.ts'
 import type { Splitter } from './splitter.ts'
 import { characterStart } from './text.ts'
-
-/** The events that a breaker has put off, for a reader that takes them a batch at a time. */
-export interface Deferred {
-  /** Whether it holds more text than that of one event. */
-  readonly isKeeping: boolean
-  /** To be read to its end after each `push` and after `end`. */
-  batches(): IteratorObject<Event[]>
-  /** For a body that is cut off: the events that wait, as they are. */
-  salvage(): IteratorObject<Event[]>
-}
-
-/** A breaker, or what stands in for one. */
-export type BodyBreaker = Pick<Breaker, 'push' | 'end'> & {
-  defer?(mayKeepBytes: number): Deferred | undefined
-}
 
 /** Breaks one body into events, which are the same however the body is cut into chunks. */
 export class Breaker {
@@ -31,8 +16,6 @@ export class Breaker {
   #held = ''
   /** Held text is read again only once it has grown by half, which keeps the work linear. */
   #awaited = 0
-  #mayKeepBytes: number | undefined
-  #wasFinal = false
 
   /** The last of the rules must match any request. */
   constructor(rules: readonly Rule[], arrival: Arrival) {
@@ -56,23 +39,6 @@ export class Breaker {
     return this.#emitter?.take(true) ?? []
   }
 
-  /** Lets so much text wait for the keys that follow it. To be called before the first `push`. */
-  defer(mayKeepBytes: number): Deferred {
-    this.#mayKeepBytes = mayKeepBytes
-    const backlog = () => this.#emitter?.backlog
-    return {
-      get isKeeping() {
-        return (backlog()?.keptBytes ?? 0) > 0
-      },
-      batches: () => this.#batches(),
-      salvage: () => {
-        const waiting = backlog()
-        if (waiting) waiting.isDue = true
-        return this.#batches()
-      },
-    }
-  }
-
   push(text: ByteText): Event[] {
     this.#held = appendText(this.#held, text)
     return this.#held.length > this.#awaited ? this.#read(false) : []
@@ -87,36 +53,19 @@ export class Breaker {
   end(): Event[] {
     const events = this.#read(true)
     // While the request waits to be safe, nothing may keep its text alive.
-    if (!this.#emitter?.backlog?.isDue) this.#split = undefined
+    this.#split = undefined
     return events
   }
 
-  *#batches(): Generator<Event[]> {
-    const emitter = this.#emitter
-    while (emitter?.backlog?.isDue) {
-      emitter.resume()
-      emitter.backlog.step()
-      yield emitter.backlog.isDue ? emitter.take(false) : this.#readHeld(this.#wasFinal)
-    }
-  }
-
   #read(final: boolean): Event[] {
-    this.#wasFinal = final
-    const events = this.#readHeld(final)
-    const isOwed = this.#emitter?.backlog?.isDue && this.#mayKeepBytes === undefined
-    return isOwed ? events.concat(...this.#batches()) : events
-  }
-
-  #readHeld(final: boolean): Event[] {
     const text = this.#held as ByteText
     this.#split ??= this.#select(text, final)
     this.#emitter?.resume()
     const done = this.#split?.(text, final) ?? 0
-    const isOver = final && !this.#emitter?.backlog?.isDue
-    this.#held = isOver ? '' : text.slice(done)
+    this.#held = final ? '' : text.slice(done)
     if (this.#emitter) this.#emitter.offset += text.length - this.#held.length
     this.#awaited = this.#held.length * 1.5
-    return this.#emitter?.take(isOver) ?? []
+    return this.#emitter?.take(final) ?? []
   }
 
   /** Starts the first rule that matches, once there is as much text as its condition sees. */
@@ -130,34 +79,15 @@ export class Breaker {
       if (arrival.internal) sample.shareInternal(arrival.internal)
       if (!rule.matches(sample)) continue
       this.#emitter = new Emitter(rule, arrival)
-      if (this.#mayKeepBytes !== undefined) this.#emitter.mayKeepBytes = this.#mayKeepBytes
       return rule.start(this.#emitter)
     }
   }
 }
 
 /** The events of a whole body. */
-export function breakText(breaker: BodyBreaker, text: ByteText): Event[] {
-  const deferred = text.length > UNDEFERRED_BYTES ? breaker.defer?.(Infinity) : undefined
-  const events = withDeferred(breaker.push(text), deferred)
-  return events.concat(withDeferred(breaker.end(), deferred))
+export function breakText(breaker: Pick<Breaker, 'push' | 'end'>, text: ByteText): Event[] {
+  return breaker.push(text).concat(breaker.end())
 }
-
-/** The same, but that its events pass through `select`. */
-export const selectedFrom = (
-  deferred: Deferred,
-  select: (events: Event[]) => Event[],
-): Deferred => ({
-  get isKeeping() {
-    return deferred.isKeeping
-  },
-  batches: () => deferred.batches().map(select),
-  salvage: () => deferred.salvage().map(select),
-})
-
-/** For a reader that keeps all of a body's events anyway. */
-export const withDeferred = (events: Event[], deferred: Deferred | undefined): Event[] =>
-  deferred ? [events, ...deferred.batches()].flat() : events
 
 /** A body's bytes in, a batch of events a chunk out. An aborted body yields no cut event. */
 export function breakerStream(

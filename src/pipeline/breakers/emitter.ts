@@ -16,16 +16,6 @@ export interface EmitterRule {
   addFields: Sink | undefined
 }
 
-/** What a splitter has put off, as making all its events at once would take too much memory. */
-export interface Backlog {
-  readonly keptBytes: number
-  /** While set, it must be stepped through, and the splitter reads no further. */
-  isDue: boolean
-  step(): void
-}
-
-/** For a reader that takes all of a backlog's events at once. */
-export const UNDEFERRED_BYTES = 512 * 1024
 /** How many events, or bytes of them, may wait for a date that tells day from month. */
 const MAX_WAITING_EVENTS = 5000
 const MAX_WAITING_BYTES = 2 << 20
@@ -40,8 +30,6 @@ export class Emitter {
   offset = 0
   /** A breaker that keeps text which it said it was done with notes the `offset` of that here. */
   keptFrom: number | undefined
-  backlog: Backlog | undefined
-  mayKeepBytes = UNDEFERRED_BYTES
   /** Whether a time that is out of bounds gives way to the last good one, as in Splunk. */
   keepsLastTime = false
   /** A breaker that reads other times before it adds an event keeps `doubts.about(instant)`. */

@@ -40,34 +40,16 @@ export function jsonArray(
 ): (emitter: Emitter) => Splitter {
   const ownPath = config.jsonArrayField?.trim() ? parsePath(config.jsonArrayField) : undefined
   const isRemoved = config.fieldsToRemove.length ? wildcardList(config.fieldsToRemove) : undefined
-  const listed = config.parentFieldsToCopy
-  const isListed = wildcardList(listed)
-  const isComplete = (known: ReadonlyMap<string, unknown>) =>
-    listed.every((name) => name.startsWith('!') || (!name.includes('*') && known.has(name)))
+  const isListed = wildcardList(config.parentFieldsToCopy)
   const isCopied = (name: string) => isListed(name) && !isRemoved?.(name)
   const time = new JsonTime(timer, config.jsonTimeField)
   const options = { time, copiesKeys: config.jsonExtractAll, isRemoved, unroll }
   return (emitter) => {
     const path = ownPath ?? emitter.arrival.arrayPath
     const newDocument = path && (() => new JsonDocument(path, isCopied))
-    const elements = new Elements(emitter, options)
-    const readRun = (text: ByteText) => readElements(text, elements, emitter)
-    const parents = listed.length ? new ParentFields(emitter, { isComplete, readRun }) : undefined
-    const body = new ArrayBody(emitter, elements, newDocument, parents)
+    const parents = config.parentFieldsToCopy.length ? new ParentFields(emitter) : undefined
+    const body = new ArrayBody(emitter, new Elements(emitter, options), newDocument, parents)
     return (text, final) => body.split(text, final)
-  }
-}
-
-/** For elements that were found valid, and were kept as text. */
-function readElements(text: ByteText, elements: Elements, emitter: Emitter): void {
-  const scanner = new JsonScanner(text)
-  for (let at = 0; at < text.length; at = scanner.space(at)) {
-    const start = at++
-    if (scanner.code(start) === COMMA) continue
-    const object = scanner.code(start) === OPEN_BRACE && scanObject(scanner, start, GUESS)
-    at = object ? object.end : scanner.value(start)
-    if (object) elements.addObject(object)
-    else emitter.text(text, start, at)
   }
 }
 
@@ -104,10 +86,9 @@ class ArrayBody {
     const documents = new JsonScanner(text)
     let at = 0
     for (;;) {
-      if (this.#parents?.isDue) return at
       if (this.#extent) {
         at = this.#readExtent(this.#extent, text, at, final)
-        if (this.#extent || this.#parents?.isDue) return at
+        if (this.#extent) return at
       }
       at = values.space(at)
       if (at === text.length) break
@@ -152,9 +133,8 @@ class ArrayBody {
     const end = isObject ? (object?.end ?? -1) : scanner.value(start)
     if (!final && mayGrow(scanner, start, end, maxBytes)) return WAIT
     if (end < 0 || end - start > maxBytes) return this.#beginExtent(start)
-    if (!object && /[^\s,\]]/.test(scanner.text.charAt(end))) return this.#beginExtent(start)
-    if (this.#parents?.keeps(scanner.text, start, end)) return end
     if (object) this.#elements.addObject(object)
+    else if (/[^\s,\]]/.test(scanner.text.charAt(end))) return this.#beginExtent(start)
     else this.#emitter.text(scanner.text, start, end)
     return end
   }

@@ -1,7 +1,7 @@
 import { at } from '../../core/schema/config-error.ts'
 import type { Event, Sink } from '../../event/event.ts'
 import type { Arrival } from '../../event/metadata.ts'
-import type { BodyBreaker, Breaker } from '../breakers/index.ts'
+import type { Breaker } from '../breakers/index.ts'
 import { compileAssignments, inOrder } from '../functions/support/assignments.ts'
 import type { Pipelines } from '../routing/pipelines.ts'
 import { expressionsAt, type Scope } from '../routing/scope.ts'
@@ -10,7 +10,7 @@ import type { IntakeConfig } from './schema.ts'
 
 /** The way in for one source's events. */
 export interface Intake {
-  breakerFor(arrival: Arrival): Omit<Breaker, 'defer'> & BodyBreaker
+  breakerFor(arrival: Arrival): Pick<Breaker, keyof Breaker>
   /** Of a syslog source, which has it in place of rulesets. */
   syslog?: SyslogParser
   /** The time in an event's text, in epoch seconds. */

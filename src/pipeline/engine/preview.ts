@@ -1,7 +1,7 @@
 import type { Host } from '../../core/host.ts'
 import type { Event, Sink } from '../../event/event.ts'
 import type { Arrival, Origin } from '../../event/metadata.ts'
-import type { BodyBreaker } from '../breakers/index.ts'
+import type { Breaker } from '../breakers/index.ts'
 import type { Lookups } from '../lookups/index.ts'
 import { compileEngine, type Engine, type EngineSetting } from './engine.ts'
 import { type EngineConfig, type SampleSender, sampleArrival } from './schema.ts'
@@ -27,7 +27,7 @@ export interface PreviewSetting {
 export interface Preview {
   engine: Engine
   origin: Origin
-  breaker: BodyBreaker
+  breaker: Pick<Breaker, 'push' | 'end'>
   /** For a body that comes by another source or token. */
   breakerFor(arrival: Arrival): Preview['breaker']
   take: Sink

@@ -115,15 +115,11 @@ export class FirehoseBatch {
     if (messages) return
     const breaker = sender.intake.breakerFor(this.#arrival)
     const framer = decoding(breaker, sender.encoding, sender.invalidBodies)
-    const deferred = framer.defer?.(Infinity)
-    const backlog = () => deferred?.batches().map((events) => ({ events, size: 0 })) ?? []
     for (let at = 0; at < data.length; at += PIECE_BYTES) {
       const piece = data.subarray(at, at + PIECE_BYTES)
       yield { events: framer.push(piece), size: piece.length }
-      yield* backlog()
     }
     yield { events: framer.end(), size: 0 }
-    yield* backlog()
   }
 
   #label(event: Event): void {

@@ -5,7 +5,7 @@ import type { Host } from '../../core/host.ts'
 import { Event } from '../../event/event.ts'
 import { Arrival } from '../../event/metadata.ts'
 import { parseObject } from '../../formats/json/object.ts'
-import { type Framer, selecting } from '../decoding.ts'
+import type { Framer } from '../decoding.ts'
 import { Refusal, reply } from '../replies.ts'
 import type { Sender } from '../senders.ts'
 import type { HttpRequest } from './request.ts'
@@ -42,7 +42,8 @@ function labeller(names: string[], { headers }: HttpRequest) {
 /** Gives each event of a body the request's headers of these names. */
 export function withHeaders(framer: Framer, names: string[], request: HttpRequest): Framer {
   if (names.length === 0) return framer
-  return selecting(framer, labeller(names, request))
+  const label = labeller(names, request)
+  return { push: (chunk) => label(framer.push(chunk)), end: () => label(framer.end()) }
 }
 
 /** GitHub by default, and Slack for interactions, send their JSON in a form. */

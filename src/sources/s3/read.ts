@@ -127,7 +127,6 @@ async function readFrom({ bucket, key, name, progress, signal }: ObjectRead, ing
     }
   } catch (error) {
     signal.throwIfAborted()
-    if (error instanceof Unreadable && error.kind === 'damaged') await ingest.salvage()
     if (error instanceof Unreadable) await mark()
     throw error
   }

@@ -4,14 +4,14 @@ import { isRecord, parseJson } from '../../core/values.ts'
 import { Event } from '../../event/event.ts'
 import { Arrival, METADATA_NAMES, NO_ORIGIN, type Origin } from '../../event/metadata.ts'
 import { parseObject } from '../../formats/json/object.ts'
-import { type BodyBreaker, withDeferred } from '../../pipeline/breakers/index.ts'
+import type { Breaker } from '../../pipeline/breakers/index.ts'
 import { type EngineConfig, originOf, type SampleSender } from '../../pipeline/engine/schema.ts'
 import { decodeLaneRecords } from '../../pipeline/streams/held/lane-records.ts'
 import type { Captured } from './sample.ts'
 
 export interface FeedSetting {
   config: Pick<EngineConfig, 'sources'>
-  breakerFor(arrival: Arrival): BodyBreaker
+  breakerFor(arrival: Arrival): Pick<Breaker, 'push' | 'end'>
   /** Takes the place of what the items say. */
   sender?: SampleSender
 }
@@ -53,8 +53,7 @@ export function* eventsOf(items: readonly Captured[], setting: FeedSetting): Gen
     const metadata = { ...item.metadata, ...Object.fromEntries(given) }
     const arrival = new Arrival({ origin, metadata, time: item.time, peer: () => item.peer })
     const breaker = setting.breakerFor(arrival)
-    const deferred = breaker.defer?.(Infinity)
-    for (const { text = '' } of pieces) yield withDeferred(breaker.push(encodeText(text)), deferred)
-    yield withDeferred(breaker.end(), deferred)
+    for (const { text = '' } of pieces) yield breaker.push(encodeText(text))
+    yield breaker.end()
   }
 }
