@@ -156,6 +156,13 @@ test.each([
   expect(new Plan(source, '').cheapLength).toBeGreaterThan(900)
 })
 
+test("a costly regex that starts in few places suits the runtime's engine, but for very long words", () => {
+  const plan = new Plan('^((?:\\w+ ?){1,4}):', 'm')
+  const lines = (word) => `Name of ${word}: x\n`.repeat(20)
+  expect(plan.suitsRuntime(lines('a'.repeat(64)))).toBe(true)
+  expect(plan.suitsRuntime(lines('a'.repeat(2000)))).toBe(false)
+})
+
 test('names are taken out of groups and references, and nowhere else', () => {
   const { regex, groups, count } = withoutNames(/(a)[(?<x>]\((?<quote>['"])(?<=.)\k<quote>1/g)
   expect(groups).toEqual([{ name: 'quote', index: 2 }])

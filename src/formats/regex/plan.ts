@@ -1,7 +1,7 @@
 import type { AST } from '@eslint-community/regexpp'
 import { mayHold } from './character-set.ts'
 import { type Costs, costsOf, longestRun, longestText, stepsAt } from './cost.ts'
-import type { Delimiter } from './delimiter.ts'
+import { Delimiter } from './delimiter.ts'
 import { Matcher, RegexLimitError } from './matcher.ts'
 import { CHARACTER, Program, RUN, SAVE, UnsupportedRegex } from './program.ts'
 import { type Shortcut, shortcutOf } from './shortcut.ts'
@@ -42,6 +42,8 @@ export class Plan {
   readonly #hasLoops: boolean = false
   /** While the runs of these sets are short, so is each try. */
   readonly #runs: Uint8Array[] = []
+  /** What every try starts with. */
+  readonly #opening: Delimiter | undefined
   #distrust = 0
 
   constructor(source: string, flags: string, keepsGroups = false) {
@@ -58,6 +60,7 @@ export class Plan {
     this.#bearableLength = longestText(costs.search, BEARABLE_STEPS)
     this.#hasLoops = program.instructions.some(({ scope }) => scope.loop)
     this.#runs = tablesOfRuns(program)
+    this.#opening = Delimiter.after(program.search, flags)
     this.shortcut = shortcutOf(tree, program)
     if (rarity(this.literal) > 2 && !findsStartQuickly(program)) this.screen = this.literal
   }
@@ -77,7 +80,9 @@ export class Plan {
     if (this.#distrust > 0) this.#distrust--
     if (endsInFewerWays(text, costs.delimiters, steps / stepsAt(costs.delimited, text.length)))
       return true
-    const longest = this.#hasLoops ? 0 : longestRun(costs.attempt, steps / text.length)
+    if (this.#hasLoops) return false
+    const tries = this.#opening?.countIn(text) ?? text.length
+    const longest = longestRun(costs.attempt, steps / Math.max(1, tries))
     return longest > 0 && !this.#runs.some((table) => hasRun(text, table, longest))
   }
 
