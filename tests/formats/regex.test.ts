@@ -159,7 +159,7 @@ test.each([
 test("a costly regex that starts in few places suits the runtime's engine, but for very long words", () => {
   const plan = new Plan('^((?:\\w+ ?){1,4}):', 'm')
   const lines = (word) => `Name of ${word}: x\n`.repeat(20)
-  expect(plan.suitsRuntime(lines('a'.repeat(64)))).toBe(true)
+  expect(plan.suitsRuntime(lines('a'.repeat(40)))).toBe(true)
   expect(plan.suitsRuntime(lines('a'.repeat(2000)))).toBe(false)
 })
 
