@@ -8,8 +8,6 @@ import { writeLatin1, writeUtf8 } from './write-text.ts'
 const QUOTE = 0x22
 const BACKSLASH = 0x5c
 const LETTER_U = 0x75
-const ESCAPED = 1
-const WIDE = 2
 const FIRST_CAPACITY = 1 << 16
 /** Fewer bytes than this cost less to allocate than to recycle. */
 const LEAST_RECYCLED = 1 << 14
@@ -20,7 +18,6 @@ const LONGEST_BY_WORDS = 48
 const NEEDS_ESCAPE = /["\\\x00-\x1f]/
 const POWERS = Array.from({ length: 10 }, (_, exponent) => 10 ** exponent)
 const WORD = 4
-const HIGH_BITS = 0x80808080 | 0
 
 /** As `escapesIn`, for the first bytes of a word. */
 const escapesInFirst = (word: number, count: number): number =>
@@ -60,8 +57,9 @@ export class ByteWriter {
   bytes: Buffer<ArrayBuffer>
   words: DataView
   length = 0
-  /** What `jsonString` wrote last, and where. Unless it has escapes, it is ASCII. */
+  /** What `jsonString` wrote last, and where. */
   #line: string | undefined
+  #isLineAscii: boolean | undefined
   #lineStart = 0
   #lineEnd = 0
 
@@ -96,16 +94,14 @@ export class ByteWriter {
     this.length = length
   }
 
-  /** The text as a JSON string. Most lines are ASCII with nothing to escape. */
+  /** The text as a JSON string. Most lines have nothing to escape. */
   jsonString(text: ByteText): void {
     this.reserve(text.length + WORD)
     const start = this.length + 1
-    const end = start + writeLatin1(this.bytes, text, start)
-    const found = this.#inspect(start, end)
-    const isWide = found === WIDE
-    if (isWide ? NEEDS_ESCAPE.test(text) : found) this.byteText(JSON.stringify(text) as ByteText)
-    else this.#enclose(start, end)
-    this.#line = isWide ? undefined : text
+    if (NEEDS_ESCAPE.test(text)) this.byteText(JSON.stringify(text) as ByteText)
+    else this.#enclose(start, start + writeLatin1(this.bytes, text, start))
+    this.#line = text
+    this.#isLineAscii = undefined
     this.#lineStart = start
     this.#lineEnd = this.length - 1
   }
@@ -116,11 +112,13 @@ export class ByteWriter {
    */
   repeat(text: string, start: number, end: number): boolean {
     if (text !== this.#line) return false
+    this.#isLineAscii ??= isAscii(text)
+    if (!this.#isLineAscii) return false
     let from = this.#lineStart + start
     let count = end - start
     if (this.#lineEnd - this.#lineStart > text.length) {
       // Escapes have moved the piece, and only a long last one is worth finding.
-      if (end < text.length || count < start || !isAscii(text)) return false
+      if (end < text.length || count < start) return false
       from = this.#afterEscaped(this.#lineStart, start)
       count = this.#lineEnd - from
     }
@@ -166,7 +164,7 @@ export class ByteWriter {
         wide |= code >> 7
       }
     }
-    if (wide === 0 && this.#inspect(start, end) === 0) this.#enclose(start, end)
+    if (wide === 0 && !this.#hasEscapes(start, end)) this.#enclose(start, end)
     else this.utf8(JSON.stringify(text))
   }
 
@@ -236,17 +234,11 @@ export class ByteWriter {
     return bytes
   }
 
-  /** Stops at the first word that is not ASCII (`WIDE`) or that JSON must escape (`ESCAPED`); else 0. */
-  #inspect(start: number, end: number): number {
+  #hasEscapes(start: number, end: number): boolean {
     const words = this.words
     let at = start
-    for (; at + WORD <= end; at += WORD) {
-      const word = words.getInt32(at, true)
-      if ((word & HIGH_BITS) | escapesIn(word)) return word & HIGH_BITS ? WIDE : ESCAPED
-    }
-    const last = words.getInt32(at, true) & ((1 << (8 * (end - at))) - 1)
-    if (last & HIGH_BITS) return WIDE
-    return escapesInFirst(last, end - at) ? ESCAPED : 0
+    for (; at + WORD <= end; at += WORD) if (escapesIn(words.getInt32(at, true))) return true
+    return escapesInFirst(words.getInt32(at, true), end - at) !== 0
   }
 
   /** The position after so many characters of a JSON string. */
