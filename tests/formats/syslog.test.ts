@@ -85,6 +85,18 @@ test.each([
   ['<189>17: cm1: Jan 02 2020 12:11:12 AM.5 UTC : %UC_A-5-X: x', '2020-01-02T00:11:12.500Z|cm1|||%UC_A-5-X: x'],
   ['<134>1 1600000000.337961231 MX84 flows src=a dst=b mac=c', '2020-09-13T12:26:40.337Z|MX84|||flows src=a dst=b mac=c'],
   ['<134>2020-01-02 03:04:05,678 cp1 Events 9 1 0 a=b', '2020-01-02T03:04:05.678Z|cp1|||Events 9 1 0 a=b'],
+  ['<134>1600000000.25 MX84 flows src=a', '2020-09-13T12:26:40.250Z|MX84|||flows src=a'],
+  ['<189>52: r1: [syslog@9 s_sn="5"]: Jan  2 10:11:12: %SYS-5-X: x', '2026-01-02T10:11:12Z|r1|||%SYS-5-X: x'],
+  ['2020-01-31T17:24:03Z ftd1  %FTD-6-430003: x', '2020-01-31T17:24:03Z|ftd1|||%FTD-6-430003: x'],
+  // Other times, and words that are no host
+  ['<34>Thu Jan  2 10:11:12 2020 box su: x', '2020-01-02T10:11:12Z|box|su||x'],
+  ['<34>2020:01:02-10:11:12 utm ulogd[7]: x', '2020-01-02T10:11:12Z|utm|ulogd|7|x'],
+  ['<34>Oct 11 22:14:15 Message forwarded from aix1: su[7]: x', '2026-10-11T22:14:15Z|aix1|su|7|x'],
+  ['<34>Oct 11 22:14:15 last message repeated 3 times', '2026-10-11T22:14:15Z|@|||last message repeated 3 times'],
+  // Only pairs
+  ['<189>timestamp=1 devname="fg 1" date=2020-05-10 time=11:37:47 tz="+0900"', '2020-05-10T02:37:47Z|@|||timestamp=1 devname="fg 1" date=2020-05-10 time=11:37:47 tz="+0900"'],
+  ['<134>id=firewall time="2020-05-10 11:37:47 UTC" m=1', '2020-05-10T11:37:47Z|@|||id=firewall time="2020-05-10 11:37:47 UTC" m=1'],
+  ['<134>user=a due_date=2020-05-10 11:37:47', '@|@|||user=a due_date=2020-05-10 11:37:47'],
   // FortiGate, Palo Alto, Juniper, F5, ESXi, CEF and LEEF
   ['<189>date=2020-05-10 time=11:37:47 devname="fg" tz="-0700"', '2020-05-10T18:37:47Z|@|||date=2020-05-10 time=11:37:47 devname="fg" tz="-0700"'],
   ['<14>Jul 20 23:59:02 pa1 1,2021/07/20 23:59:02,THREAT', '2026-07-20T23:59:02Z|pa1|||1,2021/07/20 23:59:02,THREAT'],

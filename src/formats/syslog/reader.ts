@@ -17,6 +17,7 @@ export const FACILITY_NAMES = [
 const [QUOTE, PERCENT, STAR, ONE, LESS, GREATER, OPEN, BACKSLASH, CLOSE] = [...'"%*1<>[\\]'].map(
   (character) => character.charCodeAt(0),
 )
+const [LETTER_L, LETTER_M] = [0x6c, 0x4d]
 const BYTE_ORDER_MARK = 0xfeff
 const MAX_PRIORITY = 191
 const LONGEST_NAME = 255
@@ -36,7 +37,14 @@ const CISCO_UPTIME = /(?:\d+:\d\d:\d\d(?:\.\d+)?|\d+[ywd]\d+[wdh]):/y
 const CISCO_COUNTER = /\d+: /y
 /** A router's owner may call its zone anything. */
 const CISCO_ZONE = / [A-Za-z]{1,7}(?= ?: )/y
-const FORTIGATE_TIME = /(?:logver=\d+ (?:\w+=\S+ ){0,6})?date=(?=\d{4}-)/y
+/** Structured data, which IOS sends as one more prefix. */
+const CISCO_DATA = /\[syslog@9 [^\]]{0,200}\]:/y
+/** FortiGate, Sophos and SonicWall send only pairs, of which an early one is the time. */
+const PAIRS_BEFORE_TIME =
+  /(?:\w+=(?:"[^"]{0,64}"|[^\s",]{0,64})[ ,]){0,8}?(?=(?:date|time)="?\d{4}-)/y
+/** What a daemon writes in place of a host, or before it. */
+const REPEATED = /last message repeated /y
+const FORWARDED = /Message forwarded from (?=[\w.-]{1,200}: )/y
 
 /** Reads the header of RFC 5424, of RFC 3164 and of the devices that stray from both. */
 export class SyslogReader {
@@ -113,12 +121,14 @@ export class SyslogReader {
   /** As in a file that a syslog daemon wrote. Any log may open with a time, so more must fit. */
   #readWithoutPriority(): boolean {
     const reading = this.#reading
-    const hasMonthName = isLetter(reading.peek())
+    const hasMonthName = isLetter(reading.peek()) && !isLetter(reading.peek('Jan '.length))
     if (!hasMonthName && reading.peek('2020-01-01'.length) === SPACE) return false
     this.time = readHeaderTime(reading)
     if (Number.isNaN(this.time)) return false
     this.#readHostAndTag()
-    return hasMonthName || this.has(APPNAME) || this.#matches(CEF_OR_LEEF, reading.position)
+    if (hasMonthName || this.has(APPNAME)) return true
+    const { position } = reading
+    return this.#matches(CEF_OR_LEEF, position) || this.#matches(CISCO_MNEMONIC, position)
   }
 
   #readRfc5424(): boolean {
@@ -184,12 +194,14 @@ export class SyslogReader {
     const reading = this.#reading
     const start = reading.position
     this.time = readHeaderTime(reading)
+    if (Number.isNaN(this.time)) this.time = readEpoch(reading)
     if (!Number.isNaN(this.time)) this.#readHostAndTag()
     else if (!this.#readCiscoPrefixes()) {
       this.#clear()
       reading.position = start
-      if (this.#matches(FORTIGATE_TIME, start)) {
-        this.time = this.#finder.find(reading.text, start, reading.to) ?? Number.NaN
+      if (this.#matches(PAIRS_BEFORE_TIME, start)) {
+        const { lastIndex } = PAIRS_BEFORE_TIME
+        this.time = this.#finder.find(reading.text, lastIndex, reading.to) ?? Number.NaN
       }
     }
   }
@@ -200,6 +212,7 @@ export class SyslogReader {
     for (let count = 0; count <= MOST_PREFIXES; count++) {
       reading.skip(COLON)
       reading.skipSpaces()
+      if (this.#skip(CISCO_DATA)) reading.skipSpaces()
       if (this.#skip(CISCO_NODE) || this.#skip(CISCO_UPTIME)) reading.skipSpaces()
       if (this.#matches(CISCO_MNEMONIC, reading.position)) return true
       // These mark a clock that was never set, or has lost its server.
@@ -256,11 +269,13 @@ export class SyslogReader {
   #readHostAndTag(): void {
     const reading = this.#reading
     this.#skipColon()
+    if (reading.peek() === LETTER_L && this.#matches(REPEATED, reading.position)) return
+    const isForwarded = reading.peek() === LETTER_M && this.#skip(FORWARDED)
     const start = reading.position
     const end = this.#wordEnd(start)
     if (end === start || (end < reading.to && reading.codeAt(end) !== SPACE)) return
     const hasColon = reading.codeAt(end - 1) === COLON
-    if (hasColon && reading.codeAt(end + 1) !== PERCENT) return
+    if (hasColon && !isForwarded && reading.codeAt(end + 1) !== PERCENT) return
     if (end > start + 1 || reading.peek() !== DASH)
       this.#mark(HOST, start, hasColon ? end - 1 : end)
     reading.position = end

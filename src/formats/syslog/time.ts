@@ -1,4 +1,14 @@
-import { COLON, DASH, DOT, isCapital, isDigit, isLetter, PLUS, SPACE } from '../time/characters.ts'
+import {
+  COLON,
+  DASH,
+  DOT,
+  isCapital,
+  isDigit,
+  isLetter,
+  oneOf,
+  PLUS,
+  SPACE,
+} from '../time/characters.ts'
 import { LETTER_T, readZone } from '../time/clock-forms.ts'
 import { MINUTE, SECOND } from '../time/index.ts'
 import { PLAIN_MONTHS } from '../time/months.ts'
@@ -11,7 +21,9 @@ const AFTER_HOST = / [^ ]*[:[](?![\da-f:])| *$/iy
 const COMMA_FRACTION = /,\d{3} /y
 /** Cisco's Unified Communications write `09:11:12 PM.345`. */
 const HALF_DAY = / [AP]M\.\d/y
+const isDateSeparator = oneOf('-:')
 const LETTER_P = 0x50
+const WEEKDAY = /(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) /y
 const EPOCH = /\d{10}\.\d{1,9}(?= )/y
 
 /** Meraki's time, in epoch milliseconds, or NaN. */
@@ -34,24 +46,28 @@ function isNext(regex: RegExp, { text, position }: Reading): boolean {
 export function readHeaderTime(reading: Reading): number {
   const start = reading.position
   reading.clear()
-  const isIso = isDigit(reading.peek()) && reading.peek(4) === DASH
+  const isIso = isDigit(reading.peek()) && isDateSeparator(reading.peek(4))
   const instant = (isIso ? readIso(reading) : readNamed(reading)) ? reading.instant() : Number.NaN
   if (Number.isNaN(instant)) reading.position = start
   return instant
 }
 
+/** Also Sophos UTM's `2020:01:31-17:24:03`. */
 function readIso(reading: Reading): boolean {
   reading.year = reading.number(4)
-  reading.month = reading.skip(DASH) ? reading.number(2) : 0
-  reading.day = reading.skip(DASH) ? reading.number(2) : 0
-  if (!(reading.skip(LETTER_T) || reading.skip(SPACE)) || !readClock(reading)) return false
+  const separator = reading.peek()
+  reading.month = reading.skip(separator) ? reading.number(2) : 0
+  reading.day = reading.skip(separator) ? reading.number(2) : 0
+  const isJoined = reading.skip(LETTER_T) || reading.skip(SPACE) || reading.skip(DASH)
+  if (!isJoined || !readClock(reading)) return false
   if (reading.peek() === SPACE) readZoneApart(reading)
   else if (!reading.numericOffset()) readZone(reading)
   return true
 }
 
-/** `May 26 18:52:01`. Devices put a year first, after the day or last. */
+/** `May 26 18:52:01`. Devices put a weekday first, and a year first, after the day or last. */
 function readNamed(reading: Reading): boolean {
+  if (isLetter(reading.peek(4)) && isNext(WEEKDAY, reading)) reading.position += 4
   readYear(reading)
   const start = reading.position
   if (!isLetter(reading.peek()) || reading.peek(3) !== SPACE) return false
