@@ -79,6 +79,8 @@ export interface Route {
   methods: readonly string[]
   /** The one source that it belongs to. Absent if tokens tell the type's sources apart. */
   source?: Source<unknown>
+  /** It yields its paths to all other routes, and other methods don't find it. */
+  isLastResort?: boolean
   handle(request: HttpRequest): Response | Promise<Response>
   /** Answers a request of another method, if by that a sender verifies the endpoint. */
   challenge?(request: HttpRequest): Response | undefined

@@ -95,8 +95,18 @@ function routesOf(base: string, sources: ElasticSource[], { host, limits }: Rout
         headers: HEADERS,
       }),
   }))
-  const paths = ['/_bulk', '/:index/_bulk', '/:index/_doc/_bulk'].map((path) => base + path)
-  const routes = [{ paths, methods: ['POST', 'PUT'], handle: bulk }, ...handshake]
+  const paths = ['/_bulk', '/:index/_bulk', '/:index/:type/_bulk'].map((path) => base + path)
+  // Logstash and others create an index or alias that is missing, and stop if they can't.
+  const exists = {
+    paths: [`${base}/:index`],
+    methods: ['HEAD'],
+    isLastResort: true,
+    handle(request: HttpRequest) {
+      authenticate(request)
+      return new Response(null, { headers: HEADERS })
+    },
+  }
+  const routes = [{ paths, methods: ['POST', 'PUT'], handle: bulk }, ...handshake, exists]
   return routes.map((route) => ({ ...route, refuse }))
 }
 

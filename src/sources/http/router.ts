@@ -57,7 +57,8 @@ export function compileRouter(routes: ServedRoute[], setting: RequestSetting): F
   }
 
   const router = new TrieRouter<Handler>()
-  for (const [path, route] of byPath(routes)) {
+  const ordered = routes.toSorted((a, b) => Number(!!a.isLastResort) - Number(!!b.isLastResort))
+  for (const [path, route] of byPath(ordered)) {
     const handle: Handler = (request) => serve(route, request)
     router.add('ALL', path, route.configs.reduce(allowingOrigins, handle))
   }
@@ -74,7 +75,8 @@ export function compileRouter(routes: ServedRoute[], setting: RequestSetting): F
 }
 
 /** As Splunk answers. Docker starts no container unless OPTIONS gets 200. */
-function otherMethod({ methods }: Route, method: string): Response {
+function otherMethod({ methods, isLastResort }: Route, method: string): Response {
+  if (isLastResort) throw new Refusal('notFound')
   const headers = { allow: [...methods, 'OPTIONS'].join() }
   return method === 'OPTIONS'
     ? new Response(null, { headers })

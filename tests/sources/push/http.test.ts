@@ -181,6 +181,17 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     }
   })
 
+  test('every index exists, a type in the path is ignored, and other paths stay unknown', async () => {
+    const statusOf = async (path, method, headers = bearer) =>
+      (await fetch(server.url + path, { method, headers })).status
+    expect(await statusOf('/ecs-logstash', 'HEAD')).toBe(200)
+    expect(await statusOf('/ecs-logstash', 'HEAD', {})).toBe(401)
+    expect(await statusOf('/otka', 'PUT')).toBe(404)
+    expect(
+      (await send('/app/logevent/_bulk', '{"index":{}}\n{"a":1}\n', bearer)).events,
+    ).toMatchObject([{ index: 'app' }])
+  })
+
   test("Elastic's client connects and sends", async () => {
     const client = new Client({
       node: server.url,
