@@ -249,3 +249,26 @@ test('only the edit token reads events that were held back before their masks', 
   expect(metrics).not.toMatch(/errors_total\{.*\} [1-9]/)
   expect(collector.stderr).not.toContain('threw')
 })
+
+const masking = { pipelines: [{ id: 'p', conf: { functions: [{ id: 'redact' }] } }] }
+const maskingRoute = { ...masking, routes: [{ pipeline: 'p', output: 'out' }] }
+
+test.each([
+  ['a route masks', { admin: editable, ...maskingRoute }, 403],
+  [
+    'a destination masks',
+    { admin: editable, ...masking, destinations: [{ id: 'out', type: 'devnull', pipeline: 'p' }] },
+    403,
+  ],
+  [
+    'the source masks',
+    { admin: editable, ...masking, sources: [hecSource({ pipeline: 'p' })] },
+    200,
+  ],
+  ['there is no edit token', maskingRoute, 200],
+])('the index answers the token for looking as it should where %s', async (_, config, status) => {
+  await using collector = await startAdmin({ streams: [{ stream: 'index' }], ...config })
+  expect((await collector.ask('/api/index')).status).toBe(status)
+  if (status === 403)
+    expect((await collector.ask('/api/index', { token: EDIT_TOKEN })).ok).toBe(true)
+})

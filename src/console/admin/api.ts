@@ -1,9 +1,10 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
+import type { Config } from '../../collector/config/schema.ts'
 import { sumVolumes } from '../../collector/volume/report.ts'
 import { findById } from '../../core/schema/nearest.ts'
 import type { DeadLetter } from '../../delivery/delivery.ts'
-import { type AdminSetting, orStatus, roleOf } from './requests.ts'
+import { type AdminSetting, orStatus, requireEditor, roleOf } from './requests.ts'
 import { runningOf } from './running.ts'
 import type { ShownFiles } from './shown-config.ts'
 
@@ -37,6 +38,10 @@ const limitOf = (given?: string) => orStatus(400, () => v.parse(limitSchema, giv
 const withoutUnmasked = (letter: DeadLetter): ShownLetter =>
   letter.replayable ? letter : { ...letter, record: '{}', withheld: true }
 
+/** Streams get events before these pipelines, any of which may hide a value. */
+const editsAfterStreams = ({ routes, destinations }: Config): boolean =>
+  [...routes, ...destinations].some((each) => 'pipeline' in each && each.pipeline)
+
 export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
   const { observed, host, control } = setting
   const destinationNamed = (id: string) => {
@@ -63,6 +68,10 @@ export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
       })
     })
     .get('/index', async (context) => {
+      // Withholding fields would not do, as a query can test them. A lone token keeps the index.
+      if (setting.tokens().editToken && editsAfterStreams(observed.config())) {
+        requireEditor(context, setting)
+      }
       const query = context.req.query('query')?.trim() || 'true'
       const { compileRiemannQuery } = await import('../../expressions/query/riemann.ts')
       orStatus(400, () => compileRiemannQuery(query))
