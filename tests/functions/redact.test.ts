@@ -81,11 +81,55 @@ test.each([
   '<name>db.password</name>\n <value>«S»</value><key>Password</key><string>«S2»</string>',
   '- name: DB_PASSWORD\n  value: «S»',
   'form-data; name="password"\r\n\r\n«S»\r\n--b',
+  'curl -X POST \\\n  -u "ann":"«S»" x; 7z a -mx9 -p«S2» a.7z; openssl enc -k «S3»',
+  'echo «S» | sudo -S id; htpasswd -bc f ann «S2»; splunk list -auth admin:«S3»',
+  'xfreerdp /u:a /p:«S» /v:h; tacacs-server key 7 «S2»; set password ENC «S3»',
+  '\x1b[36mpassword\x1b[0m=«S» \x1b[36mpwd=\x1b[0m«S2»\x1b[0m',
+  `[('api_key', '«S»')] setPassword("«S2»") Key=password,Value=«S3» cs(Cookie)=«S4»`,
+  '{"ParameterKey":"DbPassword","ParameterValue":"«S»"}',
+  'userPassword:: «S»\npassword: |\n  «S2»\nPASSWORD_PROD=«S3»',
+  'Authorization: «GenieKey SS» status=200',
+  'Authorization: «OAuth oauth_nonce="1", oauth_token="S"»',
+  'Authorization: Digest «username="ann", response="S"»',
+  'Authorization: «abcdef» 2026-01-01T10:00:00Z',
+  '{"accessKey":{"userName":"ann","created_at":1,"secretAccessKey":"«S»","other":"«S2»"}}',
 ])('hides a password that its place gives away: %j', (text) =>
   hidesMarked(text.replace(/«.*?»/g, (value) => value.replaceAll('S', `${run(9)}7aB`))),
 )
 
+const KEY = 'q8Zr3LmN0pWx7YtB5vKc2JdH9sGf4AeU6iOo1TnR'
+  .toLowerCase()
+  .replace(/\d./g, (it) => it.toUpperCase())
+const key = (length) => KEY.repeat(3).slice(0, length)
+
 test.each([
+  ...[
+    ['tskey', `-auth-k1CNTRL-${key(32)}`],
+    ['cfut', `_${key(48)}`],
+    ['sha256', `~${key(43)}`],
+    ['dp.st', `.prod.${key(43)}`],
+    ['IQoJb3Jp', `Z2lu${key(80)}+/==`],
+    ['a.b8', `Q~${key(20)}~_${key(12)}`],
+    [`${key(52)}JQQ`, `J99${key(26)}`],
+    [`${key(76)}+A`, `St${key(6)}==`],
+    [`${key(14)}.atlas`, `v1.${key(67)}`],
+    ['$6', `$salt$${key(86)}`],
+    ['$krb5', `tgs$23$*a$B$c/d:1*$${'0a'.repeat(16)}$${'1b'.repeat(40)}`],
+  ].map((parts) => `got:«${parts.join('')}»:1 and \x1b[33m«${parts.join('')}»`),
+  `using token «${KEY}». Invalid API key provided: «${key(30)}», secret '«${key(24)}»' expired`,
+  `MAIL_KEY=«${KEY}» auth=«${key(24)}» x-functions-key: «${key(30)}==»`,
+  `{"auths":{"r":{"auth":"«${KEY}»"}},"m":"{\\"routing_key\\":\\"«${'0a'.repeat(16)}»\\"}"}`,
+  `a /ntlm:«${'0a'.repeat(16)}» b`,
+])('hides a key by its form, or by a word and its look: %j', hidesMarked)
+
+test.each([
+  `auth=publickey PUBLIC_KEY=${KEY} SORT_KEY=CustomerOrdersByCreationDate2024 cache_key=${KEY}`,
+  'routing_key=orders.europe.created.v2 token 123e4567-e89b-12d3-a456-426614174000 was revoked',
+  'pul-request-builder-for-the-main-branch s/(a)(b)/$1$2/ lodash@4.17.21.tgz 7z a -p a.7z',
+  'arn:aws:secretsmanager:eu-west-1:1:secret:prod/db ann ALL=(ALL) NOPASSWD: /bin/ls',
+  'Failed to reset password: user not found; Authorization: failed com.example.AccessDenied',
+  '{"secret":{"secretName":"tls","defaultMode":420},"password":"HIDDEN_DUE_TO_SECURITY_REASONS"}',
+  'token=$(cat f) pwd="$env:PW"',
   'mkdir -p /a; ssh -p 22 h; mysql -P 3306 -p shop; docker run -p 80:80 -u 1:1 x; curl -u ann https://x',
   'net user bob /delete & net user bob * & net use z: /delete; a host identified by name',
   'sig=11 signature="ET POLICY" /x?code=200&key=reports-for-the-last-year http://h:80/a/@b.js',
@@ -219,6 +263,13 @@ test.each([
     'net use "',
     ';pwd={',
     '?sig=',
+    'auth=',
+    '$6$',
+    '$krb5tgs$',
+    'pul-',
+    'EAA-',
+    'echo ',
+    'token aaaaaaaaaaaaaaaaaaaa.',
   ],
 ])('256 KiB of %j takes no quadratic time', (unit) => {
   const text = `${unit.repeat(2 ** 18 / unit.length)}\n"' ann@example.org`

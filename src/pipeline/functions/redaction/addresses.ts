@@ -14,9 +14,9 @@ const DOMAIN = new RegExp(
   String.raw`@(?:${LABEL}\.){1,8}(?:xn--[a-z\d-]{2,59}|[${LETTER}]{2,24}|${WIDE}{2,8})`,
   'uy',
 )
-/** Units of systemd, scaled images, SSH's algorithms and Git's remotes. */
+/** Units of systemd, scaled images, versions of packages, SSH's algorithms and Git's remotes. */
 const LOOKALIKE =
-  /@\dx\.[a-z]+$|\.(?:service|socket|timer|slice|scope|mount)$|-.*@(?:openssh\.com|libssh\.org)$|^git@/
+  /@\dx\.[a-z]+$|@\d+\.\d+\.\d+\.[a-z]+$|\.(?:service|socket|timer|slice|scope|mount)$|-.*@(?:openssh\.com|libssh\.org)$|^git@/
 const CODED_START = /(?<=%)[\da-f]{2}|(?<=\\)(?:u[\da-f]{4}|x[\da-f]{2})/iy
 /** The first `@` may be a part of the password, so this looks back from each. */
 const URL_PASSWORD =

@@ -7,18 +7,20 @@ const NEXT_ITEM = String.raw`\\*["'](?:, ?| a\d{1,3}=)\\*["']`
 const GAP = `(?: {1,8}|${NEXT_ITEM})`
 const END_OF_NAME = String.raw`[\w-]{0,12}(?:\.exe)?\\*["']?(?=[ ,])`
 /** The arguments before a flag, which end with the command. */
-const OTHERS = String.raw`(?:(?![;|] |&&|["']\])[^\n]){0,400}?(?<=[ "'])`
+const OTHERS = String.raw`(?:(?![;|] |&&|["']\])(?:[^\n]|(?<=\\\r?)\n)){0,400}?(?<=[ "'])`
 const WORD = String.raw`(?:"[^"\n]{1,128}"|[^\s"]{1,128})`
 const USER = String.raw`\\*(["']?)[^\s:%/"']{0,128}`
 
 /** Programs, and what stands right before the password among their arguments. */
 const FLAGS: [programs: string, flag: string][] = [
   ['mysql mariadb', '-p'],
-  ['curl', `(?:-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user)(?:=|${GAP})?${USER}:`],
+  ['curl', `(?:-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user)(?:=|${GAP})?(?:"[^\\s":]{1,128}"|${USER}):`],
   ['sshpass', `(?<=sshpass\\W{1,4})-p${GAP}?`],
-  ['mongo psexec useradd usermod', `-p${GAP}`],
+  ['mongo psexec useradd usermod evil-winrm crackmapexec netexec', `-p${GAP}`],
+  ['xfreerdp', '/p(?:th)?:'],
+  ['openssl', `-[kK]${GAP}`],
   ['redis-cli', `-a${GAP}`],
-  ['sqlcmd osql ipmitool mosquitto_', `-P${GAP}?`],
+  ['sqlcmd osql ipmitool mosquitto_ unzip', `-P${GAP}?`],
   ['ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd', `-w${GAP}?`],
   ['smbclient rpcclient', `(?:-U|--user=)${GAP}?${USER}%`],
   ['schtasks', `/[rR]?[pP]${GAP}`],
@@ -40,6 +42,21 @@ const PHRASES: [anchors: string[], phrase: string][] = [
   [
     ['identified by', 'identified with'],
     String.raw`identified (?:with \w+ )?by (?:password |values )?(?=\\*["']|(?<=user \S{1,128} identified by ))`,
+  ],
+  [
+    ['7z a', '7z x', '7za ', '7z.exe', '7za.exe', 'rar a', 'rar x', 'rar.exe'],
+    String.raw`(?:7za?|rar)(?:\.exe)?\\*"? [ax](?= )${OTHERS}-h?p(?! )`,
+  ],
+  [['htpasswd -'], String.raw`htpasswd -\w{0,4}b\w{0,4}(?: -\w+){0,3} ${WORD} ${WORD} `],
+  [['-auth '], `-auth ${USER}:(?!//)`],
+  [
+    ['ntlm:', 'rc4:', 'aes256:', 'hashes '],
+    String.raw`(?:(?<=/)\w+:|(?<=-)hashes )(?=:?[\da-f]{32})`,
+  ],
+  [['echo '], String.raw`echo (?:-n )?(?=${WORD} ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd ))`],
+  [
+    ['tacacs-server ', 'radius-server ', 'pre-shared-key '],
+    String.raw`(?:\w+-server (?:host \S{1,64} )?key|pre-shared-key(?: local| remote| ascii-text)?) (?:[067] )?(?=\S{0,64}\d)(?!\d+\.)`,
   ],
   [['set password for'], String.raw`set password for \S{1,128} ?= ?(?:password\()?`],
   [['snmp-server community'], 'snmp-server community '],

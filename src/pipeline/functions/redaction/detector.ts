@@ -31,5 +31,5 @@ export interface Detector {
   read(text: string, at: number, findings: Findings): void
 }
 
-/** A regex for the start of a word, which may follow an escaped line break. */
-export const WORD_START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[bfnrt]))`
+/** A regex for the start of a word, which may follow an escaped line break or a terminal's colour. */
+export const WORD_START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[bfnrt]|\[[\d;]{1,16}m))`

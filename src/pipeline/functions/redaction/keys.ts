@@ -2,34 +2,41 @@ import { remember } from '../../../core/remember.ts'
 import { isNoun, isWording } from '../patterns/vocabulary.ts'
 import { endOfMatch, matchAt } from '../support/sticky.ts'
 import type { Detector, Findings } from './detector.ts'
+import { readRandom } from './random.ts'
 
 /** What a key ends in. A space stands for any separator, or none. */
 const NAMES = [
   ...['password', 'passwd', 'pwd', 'pass', 'passphrase', 'passcode', 'secret', 'token'],
   ...['authorization', 'cookie', 'credential', 'credentials', 'cvv', 'cvc', 'amz signature'],
   ...['goog signature', 'client assertion', 'jsessionid', 'phpsessid', 'passwords', 'api keys'],
-  ...['pw', 'rootpw', 'bindpw', 'psk', 'otp', 'totp', 'pin code'],
+  ...['pw', 'rootpw', 'bindpw', 'psk', 'otp', 'totp', 'pin code', 'saml response', 'code verifier'],
   ...['api', 'access', 'secret', 'private', 'account', 'client', 'auth', 'encryption', 'signing']
     .concat('master', 'shared', 'license', 'subscription', 'app', 'application', 'consumer')
     .map((word) => `${word} key`),
 ]
-const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|new|old|plain|text|string|digest|data|base))?`
+const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|new|old|plain|text|string|digest|data|base|b(?:ase)?64|prod|staging|dev))?`
 /** Names that only end like those of secrets. */
 const HARMLESS =
-  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevated|cancellation).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|chpasswd|(?<!root|bind)(?<=[a-z\d+/])pw|bootp)$/i
+  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp)$/i
 /** These are also ordinary words, and may hold an object that is no secret. */
 const ORDINARY = /(?:token|authorization|cookie|credentials?|pass|passwd)$/i
 const NO_VALUE =
-  /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
+  /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
 
-const CLOSER = String.raw`(?:["']{1,2}\]?|\])?`
-const ASSIGNS = String.raw`[ \t]{0,8}(?:[=-]>|:=|=(?!=)|:(?!:))`
+const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}`
+const CLOSER = String.raw`(?:["']{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
+const ASSIGNS = String.raw`[ \t]{0,8}(?:[=-]>|:=|=(?!=)|:(?!:)|::(?= ))${COLOUR}`
 /** After `key=` a space means an empty value, if another pair follows. */
 const SEPARATOR = new RegExp(
-  String.raw`${CLOSER}${ASSIGNS}(?:\s{0,32}(?=["'])|(?!(?<==)[ \t]+[\w.-]{1,64}=(?![=\s]|$))[ \t]{0,32})`,
+  String.raw`${CLOSER}${ASSIGNS}(?:\s{0,32}(?=["'])|(?!(?<==)[ \t]+[\w.-]{1,64}=(?![=\s]|$))[ \t]{0,32}(?:[|>]-?\r?\n +)?${COLOUR})`,
   'y',
 )
-const IN_PROSE = /(?<= (?:token|authorization|cookie|credentials?|pass)) \w/iy
+const IN_PROSE =
+  /(?<= (?:token|authorization|cookie|credentials?|pass)) (?!(?:is )?[\w+/-]{20})\w/iy
+const BEFORE_RANDOM = /(?: (?:is|was|provided|used):?)? ["']?/y
+/** The name of a resource, whose parts have colons between them. */
+const IN_ARN = /(?<=arn:aws[\w:/-]{1,128}):/y
+const TWO_WORDS = /: ([A-Za-z]+) ([a-z]+)\b/y
 const MAY_HAVE_VALUE =
   /(?:\\[nrt]|[\\"'\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+[nrt']|<\\+\//iy
 /** In JSON, a flag of a command or a `name`, whose value is another string. */
@@ -39,19 +46,23 @@ const AS_ARGUMENT = /(?<=(?:^|[^\w-]|\\[nrt])--?[\w-]{1,40}) +(?!-)|(?<=password
 const AS_ELEMENT =
   /(?:(?<=<[\w:.-]{1,64})(?: [^<>]{0,256})?|["']|<\/(?:name|key)>\s{0,64}<(?:value|string))(?<!\/)>/y
 const AS_ATTRIBUTE =
-  /["'],? {0,2}["']?value["']? ?[=:] ?(?=["'])|"?\r?\n {0,32}value: |"\r\n\r\n(?!--)/iy
+  /["'],? {0,2}["']?value["']? ?[=:] ?(?=["'])|"?\r?\n {0,32}value: |"\r\n\r\n(?!--)|, ?(?:parameter)?value=|(?:(?<=\(["'][\w.-]{1,64})["'], ?|(?<=set\w{1,32})\()(?=["'][^"'\n]{1,256}["']\))/iy
 /** With only a space between, as in prose and the settings of devices, a value must look like a secret. */
 const AS_NEXT_WORD =
-  /(?:(?<=password|passphrase|_key)(?: is| was)?[ \t]|(?<=password|secret) [05-9] )(?=\S{0,64}\d)(?=\S{0,64}[a-z])(?![-/([{<'"]|[\w.-]{1,64}=|\d+[a-z]+\b)(?=\S{6})/iy
+  /(?:(?<=password|passphrase|_key)(?: is| was)?[ \t]|(?<=password|passwd|secret) (?:[05-9]|ENC) )(?=\S{0,64}\d)(?=\S{0,64}[a-z])(?![-/([{<'"]|[\w.-]{1,64}=|\d+[a-z]+\b)(?=\S{6})/iy
 /** In a connection string, a value may have spaces, or stand in braces. */
 const IN_CONNECTION = /(?<=; ?\w{1,16}=)(?:\{(?:[^}\n]|\}\}){1,128}\}|[^;\n"'=]{1,128}(?=;))/y
 const DIRECTORY = /=\/(?:home|root|tmp|var|usr|opt|srv|app|Users)\b/y
 const ELEMENT_TEXT = /\s*<!\[CDATA\[(.*?)(?:\]\]>|$)|[^<]*/dsy
 const ESCAPED_QUOTE = /\\+["']|%2[27]|&(?:quot|apos|#3[49]);/y
 const SCHEME =
-  /(?:Bearer|Basic|Splunk|Token|Digest|Negotiate|NTLM|ApiKey|SSWS|AWS4-[\w-]{1,24})[ +]/iy
+  /\[?(?:Bearer|Basic|Splunk|Token|Digest|Negotiate|NTLM|ApiKey|SSWS|AWS4-[\w-]{1,24})[ +]/iy
+/** Anyone may coin a scheme. What follows it is long, unlike a word, or is one of its own parameters. */
+const ANY_SCHEME =
+  /(?<=authorization\W{1,4})\[?([a-z][a-z\d-]{1,23}) (?=(?!\d{4}-\d\d-)[\w+/.:~-]{16}|(?:oauth_\w+|token|realm|id|apikey)=)/iy
 /** A value without quotes ends at a space, or at a mark that the next pair or the enclosing text explains. */
-const BARE_END = /\s|[&;,|](?=[\w.[\]%/@-]{1,128}\\?=|["'\s]|$)|["'][,;)\]}>]|<\/|$/g
+const BARE_END = /[\s\x1b]|[&;,|](?=[\w.[\]%/@-]{1,128}\\?=|["'\s]|$)|["'][,;)\]}>]|<\/|$/g
+const QUOTED_PARAMETER = /[\w.-]{1,64}="[^"\s,][^"\n]{0,1024}"/y
 const NEXT_PARAMETER = /[;,] ?[\w.-]{1,64}=(?:"[^"]{0,1024}"|[^\s;,"']*)/y
 /** Keys whose values people choose, and so may have spaces. */
 const CHOSEN = /(?:pass(?:word|wd|phrase)|pwd)$/i
@@ -75,6 +86,7 @@ export function quotedEnd(text: string, start: number, quote: string): number {
 
 function bareEnd(text: string, start: number, hasParameters: boolean): number {
   let end = (matchAt(BARE_END, text, start) as RegExpExecArray).index
+  if (hasParameters) end = Math.max(end, endOfMatch(QUOTED_PARAMETER, text, start))
   while (hasParameters && matchAt(NEXT_PARAMETER, text, end)) end = NEXT_PARAMETER.lastIndex
   while (!hasParameters && end > start && `"')]}`.includes(text[end - 1])) end--
   return end
@@ -119,6 +131,9 @@ function valueAt(text: string, start: number, name: string, nameEnd: number): nu
   }
   const from = Math.max(start, endOfMatch(SCHEME, text, start))
   const isHeader = text[nameEnd] === ':' && /(?:cookie|authorization)$/i.test(name)
+  // The first word goes too, as it may be the secret itself.
+  const scheme = from === start && matchAt(ANY_SCHEME, text, start)?.[1]
+  if (scheme && !isWording(scheme)) return [start, bareEnd(text, ANY_SCHEME.lastIndex, isHeader)]
   const end = Math.max(bareEnd(text, from, isHeader), endOfMatch(IN_CONNECTION, text, from))
   const word = end - from < 32 ? text.slice(from, end).toLowerCase() : ''
   const isSaid = isOrdinary && text[nameEnd] !== '=' && (isWording(word) || word === 'password')
@@ -134,6 +149,18 @@ function spanAfter(text: string, name: string, nameEnd: number): number[] {
   const { indices } = matchAt(ELEMENT_TEXT, text, AS_ELEMENT.lastIndex) as RegExpExecArray
   return indices?.[1] ?? indices?.[0] ?? []
 }
+
+/** Whether a sentence only ends in the name, as in `failed to reset password: user not found`. */
+function isSentence(text: string, name: string, nameEnd: number): boolean {
+  const [, first, second] = (/ [a-z]+$/.test(name) && matchAt(TWO_WORDS, text, nameEnd)) || []
+  return first !== undefined && (isProse(first) || isNoun(first)) && isProse(second)
+}
+
+/** The last words of keys that tell about a secret, in an object that is named after it. */
+const DESCRIBES =
+  /(?:^|[_.-])(?:id|name|type|status|date|time|at|arn|mode|email)$|(?:Id|ID|Name|Type|Status|Date|Time|At|Arn|Mode|Email)$/
+
+export const describes = remember((key) => DESCRIBES.test(key))
 
 /** Whether a value is more than a word for having none, or a mask. */
 export const isValue = (text: string): boolean => text.length > 64 || !NO_VALUE.test(text)
@@ -176,11 +203,12 @@ export class SecretKeys implements Detector {
     const isDirectory = name.endsWith('PWD')
       ? text.startsWith('=/', nameEnd)
       : name.endsWith('pwd') && matchAt(DIRECTORY, text, nameEnd)
-    if (isDirectory || HARMLESS.test(name)) return
+    if (isDirectory || HARMLESS.test(name) || matchAt(IN_ARN, text, nameEnd)) return
     if (matchAt(MAY_HAVE_VALUE, text, nameEnd) || matchAt(MAY_NAME_VALUE, text, nameEnd))
       findings.suspect(at)
     const [start, end] = spanAfter(text, name, nameEnd)
-    if (!(end > start && isValue(text.slice(start, end)))) return
+    if (start === undefined) readRandom(BEFORE_RANDOM, text, nameEnd, findings)
+    if (!(end > start && isValue(text.slice(start, end))) || isSentence(text, name, nameEnd)) return
     const isBare = /^ ?[=:] ?$/.test(text.slice(nameEnd, start)) && CHOSEN.test(name)
     const last = isBare ? phraseEnd(text, start, end) : end
     findings.add('secret', start, last, last > end ? 'phrase' : 'label')

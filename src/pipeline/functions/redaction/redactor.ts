@@ -9,8 +9,9 @@ import { labelBefore } from '../masking/words.ts'
 import { matchAt } from '../support/sticky.ts'
 import { MESSAGE_ID } from './addresses.ts'
 import type { Cue, Finding, Kind } from './detector.ts'
-import { isValue, SecretKeys } from './keys.ts'
+import { describes, isValue, SecretKeys } from './keys.ts'
 import { NUMBER_LABEL } from './numbers.ts'
+import { isRandomUnder } from './random.ts'
 import { Scanner } from './scanner.ts'
 
 export interface Redaction extends Replacement {
@@ -34,9 +35,9 @@ const HEADER_PAIR = /(?<=[[,]\s{0,16}\[)"(?:x-|proxy-|set-|authorization"|cookie
 const NUMBER = /^[\d .-]{9,32}$/
 const FLAG = /^--?[\w-]{1,40}$/
 const FARTHEST_NAME = 16
-const NAMES_NEXT = /^(?:name|key|header)$/i
+const NAMES_NEXT = /^(?:parameter)?(?:name|key|header)$/i
 
-const isValueKey = remember((key) => /^values?$/i.test(key))
+const isValueKey = remember((key) => /^(?:parameter)?values?$/i.test(key))
 
 const shifted = (redactions: Redaction[], by: number): Redaction[] =>
   redactions.map((each) => ({ ...each, start: each.start + by, end: each.end + by }))
@@ -106,7 +107,9 @@ export class Redactor {
         if (mayHold) found = this.#inKey(scalar.text, newKeys, depth)
       } else {
         const label = this.#keys?.has(scalar.key) ? scalar.key : labelOf(json, scalars, index)
-        const isSecret = scalar.start < secretUntil || this.#keys?.has(label) === true
+        const isSecret =
+          (scalar.start < secretUntil && !describes(scalar.key)) ||
+          (this.#keys !== undefined && (this.#keys.has(label) || isRandomUnder(label, scalar.text)))
         if (mayHold || isSecret || NUMBER.test(scalar.text))
           found = this.#inValue(scalar.text, label, isSecret, depth)
         // Only the whole list shows that an argument is a password.

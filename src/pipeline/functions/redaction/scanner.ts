@@ -6,7 +6,8 @@ import { COMMANDS } from './commands.ts'
 import type { Cue, Finding, Findings, Kind } from './detector.ts'
 import type { SecretKeys } from './keys.ts'
 import { findNumbers, ibans, LABELLED_NUMBERS } from './numbers.ts'
-import { TOKENS } from './tokens.ts'
+import { doubtfulKeys } from './random.ts'
+import { findHashes, TOKENS } from './tokens.ts'
 
 export type Spot = Pick<Finding, 'start' | 'end'>
 
@@ -39,7 +40,7 @@ export class Scanner implements Findings {
   #coveredUntil = 0
 
   constructor(kinds: readonly Kind[], keys: SecretKeys) {
-    const detectors = [keys, ibans, ...TOKENS, ...COMMANDS, ...LABELLED_NUMBERS]
+    const detectors = [keys, doubtfulKeys, ibans, ...TOKENS, ...COMMANDS, ...LABELLED_NUMBERS]
     this.#kinds = new Set(kinds)
     this.#anchors = new Anchors(detectors.filter(({ kind }) => kinds.includes(kind)))
     this.#findsNumbers = kinds.includes('card') || kinds.includes('ssn')
@@ -55,6 +56,7 @@ export class Scanner implements Findings {
     this.#coveredUntil = 0
     this.#anchors.scan(text, this)
     findAroundAts(text, this)
+    findHashes(text, this)
     if (this.#findsNumbers) findNumbers(text, this)
     if (this.#findsIps) findIps(text, this)
     return this.#found
