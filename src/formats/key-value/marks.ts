@@ -19,8 +19,8 @@ export const CLOSES = 32
 export const ENDS_PREFIX = 64
 export const QUOTE = 128
 
-/** With auditd's group separator, which stands before its enriched fields, and FIX's SOH. */
-const LINE_BREAKS = '\r\n\x1d\x01'
+/** With auditd's group separator, which stands before its enriched fields, FIX's SOH, NUL and the BOM. */
+const LINE_BREAKS = '\r\n\x1d\x01\0\ufeff'
 
 /** The meanings of each character. */
 export function marksOf(syntax: PairSyntax): Uint8Array {

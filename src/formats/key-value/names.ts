@@ -52,7 +52,7 @@ export class NameFinder {
       if (mark & ENDS_NAME) start = at + 1
       else if (at >= start) {
         const isQuoted = mark & QUOTE && (at === start || this.#holdsSpaces)
-        let close = isQuoted ? this.#quotedEnd(text, at, end) : -1
+        let close = isQuoted ? this.quotedEnd(text, at, end) : -1
         if (close >= 0) start = at
         else if (mark & OPENS && at > start) close = this.#subscriptEnd(text, at)
         if (close >= 0) at = close
@@ -86,7 +86,8 @@ export class NameFinder {
     return at
   }
 
-  #quotedEnd(text: string, open: number, end: number): number {
+  /** The closing quote of a name that opens at `open`, or -1. */
+  quotedEnd(text: string, open: number, end: number): number {
     if (text[open - 1] === '\\') return -1
     let at = open + 1
     while (at < end && text[at] !== '"') at += text[at] === '\\' ? 2 : 1

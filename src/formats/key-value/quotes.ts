@@ -64,5 +64,6 @@ export function closingQuote(
       break
     if (endsValue(text, later + 1, end) && isBeforePair(text, later + 1, equals)) return later
   }
-  return text[open] === '"' ? at : -1
+  // Relays drop the separator that auditd writes in `msg='res=failed'UID="root"`.
+  return text[open] === '"' || isBeforePair(text, at + 1, equals) ? at : -1
 }

@@ -1,4 +1,5 @@
 import type { Decode, FieldSpans } from '../spans.ts'
+import { colourBlanker } from './colours.ts'
 import {
   CLOSES,
   ENDS_NAME,
@@ -19,8 +20,11 @@ const MAY_END_VALUE = ENDS_VALUE | MAY_SEPARATE | CLOSES
 const DOUBLE_QUOTE = 0x22
 const SINGLE_QUOTE = 0x27
 const BACKSLASH = 0x5c
+const LESS = 0x3c
 const MAX_DEPTH = 4
 const AUDIT_RECORD = /audit\(|auid=/
+/** A value such as `<User 7>`. With a pair inside, the angles are around pairs instead. */
+const IN_ANGLES = /<[^<>="\n]{1,200}>(?![^\s,])/y
 const JSON_START = /[[{\s]+"/y
 
 /** Reads the `key=value` pairs of a text, and passes over other words. */
@@ -31,6 +35,10 @@ export class PairReader {
   readonly #delimiter: string
   readonly #cleans: boolean
   readonly #holdsSpaces: boolean
+  readonly #withoutColours: (text: string) => string
+  /** Finds a value right after its `=`. */
+  readonly #tightPair: RegExp
+  #isTight: boolean | undefined
   #isMultiline = false
   #isAudit: boolean | undefined
   /** After one bracket that never closes, no other is looked into: this keeps the work linear. */
@@ -49,15 +57,18 @@ export class PairReader {
     this.#names = new NameFinder(this.#marks, this.#equals, this.#delimiter)
     this.#cleans = syntax.cleanFields ?? false
     this.#holdsSpaces = (this.#marks[0x20] & ENDS_VALUE) === 0
+    this.#withoutColours = colourBlanker(this.#equals)
+    this.#tightPair = new RegExp(`[A-Za-z]\\d*${RegExp.escape(this.#equals)}[^\\s/]`)
   }
 
   /** A value that holds pairs itself, in brackets or as auditd's `msg`, is followed by them. */
   read(text: string, spans: FieldSpans, start = 0, end = text.length): void {
     this.#isMultiline = !this.#delimiter && text.includes('\n') && text.trimEnd().includes('\n')
-    this.#isAudit = undefined
+    this.#isAudit = this.#isTight = undefined
     this.#mayGroup = true
     this.#names.isInAngles = false
-    this.#read(text, spans, start | 0, end | 0, 0)
+    const plain = text.includes('\x1b') ? this.#withoutColours(text) : text
+    this.#read(plain, spans, start | 0, end | 0, 0)
   }
 
   #read(text: string, spans: FieldSpans, from: number, end: number, depth: number): void {
@@ -67,7 +78,9 @@ export class PairReader {
     const isPlain =
       this.#equals.length === 1 && !this.#holdsSpaces && !this.#cleans && !this.#isMultiline
     for (let at = from; at < end; ) {
-      if (isPlain && !names.isInAngles) at = readPlainPairs(marks, text, spans, at, end)
+      if (isPlain && !names.isInAngles) {
+        at = readPlainPairs(marks, text, spans, at, end, !this.#isTight)
+      }
       at = names.find(text, at, end)
       if (at < 0) return
       const isSpaced = names.end < at
@@ -77,6 +90,8 @@ export class PairReader {
         continue
       }
       if (isSpaced || (this.#delimiter && this.#holdsSpaces)) at = this.#afterSpaces(text, at, end)
+      else if (text[at] === ' ') at = this.#afterPadding(text, at, end)
+      else this.#isTight = true
       this.#inner = -1
       const opener = at < end ? text.charCodeAt(at) : 0
       const isQuoted = opener === DOUBLE_QUOTE || opener === SINGLE_QUOTE
@@ -104,7 +119,19 @@ export class PairReader {
     if (this.#holdsSpaces) return start
     let wordEnd = start
     while (wordEnd < end && this.#marks[text.charCodeAt(wordEnd)] === 0) wordEnd++
-    return text.startsWith(` ${this.#equals}`, wordEnd) ? from : start
+    const next = trimStart(text, wordEnd, end)
+    return next > wordEnd && text.startsWith(this.#equals, next) ? from : start
+  }
+
+  /** `a= 1` is an empty value and a word, unless the text has several pairs and all are so. */
+  #afterPadding(text: string, from: number, end: number): number {
+    this.#isTight ??= this.#tightPair.test(text) || !text.includes(this.#equals, from)
+    if (this.#isTight) return from
+    const start = trimStart(text, from, end)
+    const isName =
+      isBeforePair(text, start, this.#equals) ||
+      (text[start] === '"' && this.#names.quotedEnd(text, start, end) >= 0)
+    return isName ? from : start
   }
 
   #quoted(text: string, open: number, end: number): number {
@@ -155,6 +182,10 @@ export class PairReader {
     const marks = this.#marks
     let at = from
     let mark = 0
+    if (text.charCodeAt(at) === LESS && !this.#delimiter) {
+      IN_ANGLES.lastIndex = at
+      if (IN_ANGLES.test(text)) at = Math.min(IN_ANGLES.lastIndex, end)
+    }
     for (; at < end; at++) {
       mark = marks[text.charCodeAt(at)]
       if (mark & (MAY_END_VALUE | OPENS)) break
@@ -229,6 +260,7 @@ function readPlainPairs(
   spans: FieldSpans,
   from: number,
   end: number,
+  mayBePadded: boolean,
 ): number {
   for (let nameStart = from; ; ) {
     while (nameStart < end && marks[text.charCodeAt(nameStart)] === (ENDS_NAME | ENDS_VALUE))
@@ -253,6 +285,9 @@ function readPlainPairs(
     const after = stop + quotes
     if (opener === SINGLE_QUOTE || (after < end && !(marks[text.charCodeAt(after)] & ENDS_VALUE)))
       return from
+    if (after === equals + 1 && mayBePadded) return from
+    if (opener === LESS && text[stop - 1] !== '>') return from
+    mayBePadded = false
     spans.pair(nameStart, equals, start, stop)
     from = nameStart = after
   }
