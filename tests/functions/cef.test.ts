@@ -132,3 +132,12 @@ test.each([
     7,
   ])
 })
+
+test.each([
+  ['1.0', 'a=1\tcs(User-Agent)=x y\tin/out=2', { a: '1', 'cs(User-Agent)': 'x y', 'in/out': '2' }],
+  ['1.0', '5|a=1\tb=5 c=5', { a: '1', b: '5 c=5' }],
+  ['2.0', '^|a=1\tb=2', { a: '1', b: '2' }],
+  ['2.0', '^|a=1 b=2', { a: '1 b=2' }],
+])('LEEF %s keeps apart the attributes of %p', (version, rest, fields) =>
+  expect(read(leef(version, rest))).toMatchObject(fields),
+)

@@ -15,10 +15,11 @@ const LEEF_START = /\bLEEF: ?(?=\d+(?:\.\d+)?\|)/g
 /** Only a syslog header may stand before it. In a pair's value or in JSON, it is just quoted. */
 const OWN_START = /^(?:[^="{[]|\[[^\]]{0,500}\]){0,300}?\b(CEF|LEEF): ?\d+(?:\.\d+)?\|/
 /** LEEF 2 may name its delimiter, as a character or in hexadecimal. */
-const DECLARED_DELIMITER = /(?:0?x([\da-f]{1,4})|(\\t|#011|[^=])?)\|/iy
+const DECLARED_DELIMITER = /(?:0?x([\da-f]{1,4})|(\\t|#011|[^=\w])?)\|/iy
 /** What devices and relays put in place of the tab. */
 const OTHER_DELIMITER = /(#011|\\t|\||\^)[\w.-]+=/g
 
+const TAB = 0x09
 const SPACE = 0x20
 const EQUALS = 0x3d
 const BACKSLASH = 0x5c
@@ -26,6 +27,8 @@ const BAR = 0x7c
 const IN_NAME = Uint8Array.from({ length: 0x80 }, (_, code) =>
   Number(/[\w.:[\]-]/.test(String.fromCharCode(code))),
 )
+/** Between tabs, which values seldom hold, names such as `cs(User-Agent)` are safe too. */
+const IN_NAME_AFTER_TAB = '()/@#$%+'
 
 /** Many devices escape no backslash, which one that escapes nothing gives away, as in `CORP\kim`. */
 const UNESCAPED = /(?<!\\)(?:\\\\)*\\(?:[^\\=|nrt"'/^]|$)/
@@ -73,9 +76,12 @@ export function readLeef(text: string, spans: FieldSpans): Stamp | undefined {
   const [cell = '', hex, mark] = DECLARED_DELIMITER.exec(text) ?? []
   start += cell.length
   let delimiter = hex ? String.fromCharCode(Number.parseInt(hex, 16)) : mark
-  if (!delimiter || (['\t', '\\t'].includes(delimiter) && !text.includes(delimiter, start))) {
+  if (!delimiter || !text.includes(delimiter, start)) {
     OTHER_DELIMITER.lastIndex = start
-    delimiter = text.includes('\t', start) ? '\t' : (OTHER_DELIMITER.exec(text)?.[1] ?? ' ')
+    if (text.includes('\t', start)) delimiter = '\t'
+    else if (!delimiter || ['\t', '\\t'].includes(delimiter)) {
+      delimiter = OTHER_DELIMITER.exec(text)?.[1] ?? ' '
+    }
   }
   const [time, format] = readAttributes(text, spans, start, delimiter, LEEF)
   return { time, format }
@@ -158,7 +164,8 @@ function readAttributes(
 function endsName(text: string, at: number, delimiter: string, last: number): boolean {
   const code = text.charCodeAt(at - 1)
   if (code === last && (delimiter.length === 1 || text.endsWith(delimiter, at))) return true
-  return code < 0x80 && code !== SPACE && !IN_NAME[code]
+  if (code >= 0x80 || code === SPACE || IN_NAME[code]) return false
+  return last !== TAB || !IN_NAME_AFTER_TAB.includes(text[at - 1])
 }
 
 function trimEnd(text: string, start: number, end: number): number {
