@@ -69,7 +69,15 @@ test.each([
   ['<a id="USB\\2&37C1&0" to="<x>"/>', { id: 'USB\\2&37C1&0', to: '<x>' }],
   ['<a><b>1 < 2, <kim@example.com></b><c>3</c></a>', { b: '1 < 2, <kim@example.com>', c: '3' }],
   [`<a n='O'Neil' k=1 lone/>`, { n: "O'Neil", k: '1' }],
-  ['<a><b>x<br></b><c>y</i></c></a>', { b: 'x', c: 'y' }],
+  ['<a><b>x<br></b><c>y</i></c></a>', { b: 'x<br>', c: 'y' }],
+  [
+    '<a><b>got <nil> for List<Id></b><c><none></c></a>',
+    { b: 'got <nil> for List<Id>', c: '<none>' },
+  ],
+  ['<a><b>if (x<y && z>1)</b></a>', { b: 'if (x<y && z>1)' }],
+  ['<a><b>x</b><c>no end</a>', { b: 'x', c: 'no end' }],
+  ['<a x="1"y="2"/>', { x: '1', y: '2' }],
+  ['<a x="1" y="cu', { x: '1' }],
   ['\ufeff<a><b>x</b></a>\0 and more', { b: 'x' }],
   ['<a><b>x</b><c>cut sh', { b: 'x', c: 'cut sh' }],
 ])('a flaw costs no other field: %s', (xml, a) => expect(parseXml(xml)).toEqual({ a }))

@@ -1,4 +1,5 @@
 import { type Fields, setKey } from '../../core/values.ts'
+import { decodeContent } from './escapes.ts'
 import { nameAt } from './names.ts'
 import { readXml, type XmlVisitor } from './reader.ts'
 
@@ -14,6 +15,7 @@ interface Style {
 interface Element {
   parent: Element | undefined
   key: string
+  start: number
   /** The key is the `Name` of a `Data` element. */
   isData: boolean
   record: Fields | undefined
@@ -39,9 +41,10 @@ function appended(record: Fields | undefined, key: string, value: unknown): Fiel
   return record
 }
 
-const elementIn = (parent: Element | undefined, key: string): Element => ({
+const elementIn = (parent: Element | undefined, key: string, start = 0): Element => ({
   parent,
   key,
+  start,
   isData: false,
   record: undefined,
   data: undefined,
@@ -50,8 +53,8 @@ const elementIn = (parent: Element | undefined, key: string): Element => ({
 
 class ObjectBuilder implements XmlVisitor {
   readonly document = elementIn(undefined, '')
-  /** Text such as `<none> found` opens an element too, but closes none. */
-  hasWholeElement = false
+  /** Text such as `<none> found` opens an element too, but closes none and quotes no attribute. */
+  isXml = false
   isTooDeep = false
   readonly #xml: string
   readonly #style: Style
@@ -63,14 +66,15 @@ class ObjectBuilder implements XmlVisitor {
     this.#style = style
   }
 
-  open(name: string): void {
-    this.#element = elementIn(this.#element, this.#keyOf(name))
+  open(name: string, start: number): void {
+    this.#element = elementIn(this.#element, this.#keyOf(name), start)
     if (++this.#depth > MAX_DEPTH) this.isTooDeep = true
   }
 
   attribute(name: string, start: number, end: number, decode?: (text: string) => string): void {
     const { keepsAttributes, keepsMetadata, keysData } = this.#style
     const element = this.#element
+    this.isXml ||= this.#xml[end] === '"' || this.#xml[end] === "'"
     if (keysData && name === 'Name' && element.key === 'Data' && end > start && this.#depth > 1) {
       const key = nameAt(this.#xml, start, end)
       element.key = decode ? decode(key) : key
@@ -89,12 +93,18 @@ class ObjectBuilder implements XmlVisitor {
     if (start < end) element.text += decode ? decode(xml.slice(start, end)) : xml.slice(start, end)
   }
 
-  close(_end: number, isWhole: boolean): void {
+  close(end: number, isWhole: boolean): void {
     const element = this.#element
     const parent = element.parent as Element
     this.#element = parent
     this.#depth--
-    this.hasWholeElement ||= isWhole
+    this.isXml ||= isWhole
+    // A tag that its parent's end closes was text, as in `List<String>` or `got <nil> here`.
+    const isStray = !isWhole && !element.record && !element.data && end < this.#xml.length
+    if (isStray && (parent.text !== '' || element.text === '')) {
+      parent.text += decodeContent(this.#xml.slice(element.start, end))
+      return
+    }
     const value = this.#valueOf(element)
     if (element.isData) parent.data ??= {}
     if (value === undefined || (value === '' && !isWhole)) return
@@ -129,7 +139,7 @@ function parse(xml: string, style: Style): Fields | undefined {
     document.record = appended(document.record, key, value)
   }
   readXml(xml, builder)
-  return builder.hasWholeElement && !builder.isTooDeep ? (document.record ?? {}) : undefined
+  return builder.isXml && !builder.isTooDeep ? (document.record ?? {}) : undefined
 }
 
 /** Attributes and children become keys. Undefined if the text isn't XML. */

@@ -150,7 +150,7 @@ class Reader {
     for (let at = start + 1; at < text.length; at++) {
       const code = text.charCodeAt(at)
       // A quote inside a word, as in 'O'Neil', was not escaped.
-      if (code === quote && endsWord(text, at + 1)) {
+      if (code === quote && (endsWord(text, at + 1) || opensAttribute(text, at + 1))) {
         const isPlain = (seen & (NEEDS_DECODING | NEEDS_NORMALIZING)) === 0
         this.#visitor.attribute?.(name, start + 1, at, isPlain ? undefined : decodeAttribute)
         return at + 1
@@ -196,6 +196,11 @@ function endsWord(text: string, at: number): boolean {
   const code = text.charCodeAt(at)
   if (code === SLASH) return text.charCodeAt(at + 1) === GREATER
   return code === GREATER || (KINDS[code] & SPACE) !== 0
+}
+
+function opensAttribute(text: string, at: number): boolean {
+  const end = skip(text, at, NAME)
+  return end > at && text.charCodeAt(end) === EQUALS && text[end + 1] === text[at - 1]
 }
 
 function skip(text: string, start: number, kind: number): number {
