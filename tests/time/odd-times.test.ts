@@ -91,3 +91,29 @@ test.each([
 ])('%j reads %j', (format, text, clock) => {
   expect(iso(new TimeParser(format, UTC, now).find(text))).toBe(onThatDay(clock))
 })
+
+test.each(
+  [
+    '2026年3月14日 15時09分26秒',
+    '2026년 3월 14일 오후 3시 9분 26초',
+    '2026-03-14 15h09m26s',
+    '2026. 3. 14. 오후 3:09:26',
+    '2026.03.14. 15:09:26',
+    '14. 3. 2026 15:09:26',
+    '2026-03-14-16.09.26.000000+060',
+    '1.773500966E12',
+    `0x${134179745660000000n.toString(16)}`,
+    [[2026, 3, 14, 15, 9, 26]],
+    { $date: { $numberLong: '1773500966000' } },
+    { date: '2026-03-14 16:09:26.000000', timezone_type: 3, timezone: 'Europe/Berlin' },
+  ].map((value) => [value].flat()),
+)('a locale or a serialiser writes %j', (value) => {
+  expect(iso(timeOfValue(value, finder))).toBe(onThatDay('15:09:26'))
+})
+
+test('a zone that is spelled out counts as unknown', () => {
+  finder.find('2026-03-14 16:09:26 W. Europe Standard Time up')
+  expect(finder.hasUnknownZone).toBe(true)
+  finder.find('2026-03-14 16:09:26 Standard Time is set')
+  expect(finder.hasUnknownZone).toBe(false)
+})

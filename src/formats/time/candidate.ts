@@ -15,6 +15,7 @@ import {
 import { readBias, readClock, readCompactClock, readMinutesEast, skipGap } from './clock-forms.ts'
 import {
   isLogYear,
+  isSpacedDate,
   readAfterDay,
   readAfterMonthNumber,
   readAfterYear,
@@ -99,7 +100,8 @@ export class Candidate {
       reading.number(2)
     }
     if (reading.followsLetter(index)) return MISS
-    if (isDigit(reading.peek(1))) return readNumericDate(reading, value) ? this.#afterDate() : MISS
+    if (isDigit(reading.peek(1)) || isSpacedDate(reading))
+      return readNumericDate(reading, value) ? this.#afterDate() : MISS
     const isDate = readAfterDay(reading, value) && !this.#isMonthFirst(position)
     return isDate ? this.#afterNamedDate() : MISS
   }
@@ -136,6 +138,7 @@ export class Candidate {
       const clockStart = reading.position
       if (readClock(reading, !hasYear && !hasMonthName)) {
         if (!hasYear && hasMonthName) readYearAfterClock(reading)
+        else readMinutesEast(reading)
         return reading.instant()
       }
       reading.position = clockStart

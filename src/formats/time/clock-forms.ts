@@ -34,6 +34,11 @@ const BEFORE_HALF_DAY = [...NARROW_SPACES, ...spelledBothWays('\ufffd')]
 const QUESTION_MARK = 63
 const MORNING = ['上午', '午前', '오전'].flatMap(spelledBothWays)
 const AFTERNOON = ['下午', '午後', '오후'].flatMap(spelledBothWays)
+const [HOUR_SIGN, MINUTE_SIGN, SECOND_SIGN] = ['時时시h', '分분m', '秒초s'].map((signs) =>
+  [...signs].flatMap(spelledBothWays),
+)
+/** Gives no offset: Windows calls a zone `Eastern Standard Time` in summer too. */
+const SPELLED_ZONE = /(?:[A-Z][a-z]*\.? ){1,3}(?:Standard|Daylight|Summer) Time\b/y
 const partsClock = oneOf(':.-_')
 const continuesName = oneOf('-_/=.')
 
@@ -70,7 +75,7 @@ export function readClock(reading: Reading, needsSeconds: boolean): boolean {
   const hour = inHalfDay(written, halfDay)
   const separator = reading.peek()
   if (reading.digits === 0) return false
-  if (!partsClock(separator)) return false
+  if (!partsClock(separator)) return reading.day !== ABSENT && readAfterHour(reading, hour)
   const isLoose = separator === COLON
   reading.position++
   const minute = reading.number(3)
@@ -84,6 +89,18 @@ export function readClock(reading: Reading, needsSeconds: boolean): boolean {
   } else if (needsSeconds || !isLoose || minuteDigits !== 2) return false
   else return finishClock(reading, hour, minute, 0, 0)
   return finishClock(reading, hour, minute, second, readFraction(reading))
+}
+
+/** Reads the rest of `18時00分54秒` or `18h00m54s`. */
+function readAfterHour(reading: Reading, hour: number): boolean {
+  if (!reading.skipAny(HOUR_SIGN)) return false
+  reading.skip(SPACE)
+  const minute = reading.number(2)
+  if (!reading.skipAny(MINUTE_SIGN)) return false
+  reading.skip(SPACE)
+  const second = reading.number(2)
+  const fraction = readFraction(reading)
+  return reading.skipAny(SECOND_SIGN) && finishClock(reading, hour, minute, second, fraction)
 }
 
 /** Reads `180054`, `180054.201`, `180054201` or, if it may lack seconds, `1800`; and the zone. */
@@ -188,6 +205,9 @@ export function readZone(reading: Reading): void {
     const isSyslogHost =
       reading.year === ABSENT && reading.day !== ABSENT && reading.peek() === SPACE
     reading.hasUnknownZone = !isSyslogHost
+  } else if (isCapital(first) && reading.year !== ABSENT) {
+    SPELLED_ZONE.lastIndex = name
+    reading.hasUnknownZone ||= SPELLED_ZONE.test(reading.text)
   }
   reading.position = start
   reading.clearZone()

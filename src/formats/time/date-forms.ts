@@ -30,12 +30,13 @@ export const followsYear = oneOf('-/.:_ ')
 
 export const isLogYear = (year: number) => year >= 1900 && year < 2200
 
-/** Reads the rest of `2020-05-25`, `2020.5.25`, `2020:05:25`, `2020 May 25` or `2020年5月25日`. */
+/** Reads the rest of `2020-05-25`, `2020. 5. 25.`, `2020:05:25`, `2020 May 25` or `2020年5月25日`. */
 export function readAfterYear(reading: Reading, year: number): boolean {
   const separator = reading.peek()
   const hasSigns = separator > 127 && reading.skipAny(YEAR_SIGN)
   if (!followsYear(separator) && !hasSigns) return false
   if (!hasSigns) reading.position++
+  const isSpaced = separator === DOT && reading.skip(SPACE)
   reading.year = year
   if (isDigit(reading.peek())) {
     if (separator === SPACE) return false
@@ -43,27 +44,34 @@ export function readAfterYear(reading: Reading, year: number): boolean {
   } else reading.month = readMonth(reading) ?? ABSENT
   if (reading.month === ABSENT) return false
   if (!(hasSigns ? reading.skipAny(MONTH_SIGN) : reading.skip(separator))) return false
-  if (separator === SPACE) reading.skip(SPACE)
+  if (separator === SPACE || isSpaced) reading.skip(SPACE)
   reading.day = reading.number(3)
   if (hasSigns) reading.skipAny(DAY_SIGN)
+  else if (separator === DOT && reading.peek(1) === SPACE) reading.skip(DOT)
   return reading.digits === 1 || reading.digits === 2
 }
+
+/** Whether the rest of `25. 5. 2020` follows, as Czech and Slovene write a date. */
+export const isSpacedDate = (reading: Reading): boolean =>
+  reading.peek() === DOT &&
+  /^\. \d\d?\. \d{4}/.test(reading.text.slice(reading.position, reading.position + 10))
 
 /** Reads the rest of `05/25/2020`, `25.05.20`, `17/06/09` or `05-25`. */
 export function readNumericDate(reading: Reading, first: number): boolean {
   const separator = reading.peek()
-  if (!isDateSeparator(separator) || !isDigit(reading.peek(1))) return false
+  const gap = reading.peek(1) === SPACE && isSpacedDate(reading) ? 2 : 1
+  if (!isDateSeparator(separator) || !isDigit(reading.peek(gap))) return false
   const firstDigits = reading.digits
-  reading.position++
+  reading.position += gap
   const second = reading.number(3)
   if (reading.digits > 2) return false
   const hasYear = reading.peek() === separator || (separator === DOT && isYearApart(reading))
-  if (!hasYear || !isDigit(reading.peek(1))) {
+  if (!hasYear || !isDigit(reading.peek(gap))) {
     if (separator !== SLASH && firstDigits + reading.digits < 4) return false
     setDayAndMonth(reading, first, second, -separator)
     return true
   }
-  reading.position++
+  reading.position += gap
   const third = reading.number(5)
   reading.year = reading.digits === 2 ? expandYear(third) : third
   setDayAndMonth(reading, first, second, separator)

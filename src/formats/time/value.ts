@@ -12,6 +12,8 @@ const COMPACT_DATES = ['19[7-9]\\d|20\\d\\d', '\\d\\d(?=\\d{4}\\D?\\d{6}(?!\\d)|
       `^(${year})(0[1-9]|1[0-2])([0-3]\\d)(?:[T _-]?(\\d\\d)(?:(\\d\\d)(?:(\\d\\d)[.,]?(\\d*))?)?)?( ?[A-Z]+| ?[+-]\\d\\d(?::?\\d\\d)?)?$`,
     ),
 )
+/** A double as Java prints it, or a FILETIME in hexadecimal. */
+const RESPELLED_NUMBER = /^(?:\d\.\d+e\+?\d\d?|0x0?1[\da-f]{14})$/i
 const DOTNET_JSON_DATE = /^\/Date\((\d+)([+-]\d{4})?\)\/$/
 // A smaller number is a duration or a count: as seconds it would be before March 1973.
 const SMALLEST_EPOCH = 1e8
@@ -28,14 +30,30 @@ export function timeOfValue(value: unknown, finder: TimestampFinder): number | u
     if (isRecent) return value < 1e12 ? secondsToMilliseconds(value) : Math.floor(value)
   }
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? undefined : value.getTime()
-  if (typeof value === 'object') return finder.foundEpoch(timeOfSplitEpoch(value))
+  if (typeof value === 'object') return timeOfParts(value, finder)
   const text = String(value).trim()
   if (NUMBER.test(text)) return timeOfNumeral(text, finder)
   const found = finder.find(text)
   if (found !== undefined && (finder.end === text.length || finder.start > 0)) return found
+  if (RESPELLED_NUMBER.test(text)) return timeOfValue(Number(text), finder)
   const milliseconds = DOTNET_JSON_DATE.exec(text)?.[1]
   if (milliseconds) return finder.foundEpoch(plausible(Number(milliseconds)))
   return timeOfCompactDate(text, finder) ?? found
+}
+
+/** Reads the objects that serialisers make of a time: Jackson's list, PHP's and MongoDB's. */
+function timeOfParts(value: unknown, finder: TimestampFinder): number | undefined {
+  if (Array.isArray(value) && value.length >= 5 && value.every(Number.isInteger)) {
+    const [year, month, day, hour, minute, second = 0, nanoseconds = 0] = value
+    const [minutes, fraction] = [`${minute}`.padStart(2, '0'), `${nanoseconds}`.padStart(9, '0')]
+    return finder.find(`${year}-${month}-${day} ${hour}:${minutes}:${second}.${fraction}`)
+  }
+  if (!isRecord(value)) return undefined
+  if (typeof value.date === 'string' && typeof value.timezone === 'string') {
+    return finder.find(`${value.date} ${value.timezone}`)
+  }
+  const wrapped = isRecord(value.$date) ? value.$date.$numberLong : value.$date
+  return wrapped ? timeOfValue(wrapped, finder) : finder.foundEpoch(timeOfSplitEpoch(value))
 }
 
 /** Reads `{"seconds": 1590429654, "nanos": 201000000}`, as several languages write an instant. */
