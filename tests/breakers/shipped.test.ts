@@ -199,3 +199,32 @@ describe('partial container lines', () => {
     expect(run(['kubernetes'], lines.join('')).raws).toEqual(lines.map((line) => line.trim()))
   })
 })
+
+test.each([
+  ['"a\tb"', 'a\tb'],
+  [String.raw`"C:\Users\tom"`, String.raw`C:\Users\tom`],
+  [String.raw`"C:\x64"`, String.raw`C:\x64`],
+  [String.raw`"say \x22caf\xC3\xA9\x22 \x5C"`, 'say "café" \\'],
+  ['-nan', '-nan'],
+])('the flawed JSON value %s costs no field', (written, value) => {
+  const line = `{"time":${TIME},"v":${written},"note":"inf\\n"}`
+  for (const rule of [{ type: 'json' }, ['json']]) {
+    const { events, counts } = run(rule, `${line}\n{"v":1}\n`)
+    expect(events).toMatchObject([{ _raw: line, _time: TIME, v: value, note: 'inf\n' }, { v: 1 }])
+    expect(counts.invalid).toBe(1)
+  }
+})
+
+const CRASH = 'Exception in thread T:\nTraceback (most recent call last):\n  File "a.py"\nOops: 1\n'
+const CRI_LINE = '2026-03-14T15:09:26Z stdout'
+const DOCKER_LINE = '","stream":"stdout","time":"2026-03-14T15:09:26Z"}\n'
+
+test.each([
+  ['python', CRASH + CRASH],
+  ['python', '2026-03-14 15:09:26 up\n127.0.0.1 - - [14/Mar/2026 15:09:27] "GET /" 200 -\n'],
+  ['syslog', '<13>Mar 14 15:09:26 h a\0<13>Mar 14 15:09:27 h b\0'],
+  ['kubernetes', `cut line\n${CRI_LINE} P a\n${CRI_LINE} F b\n`],
+  ['kubernetes', `cut line\n{"log":"a${DOCKER_LINE}{"log":"b\\n${DOCKER_LINE}`],
+])('%s finds two events in %j', (id, body) => {
+  for (const sizes of [[Infinity], [3]]) expect(run([id], body, { sizes }).raws).toHaveLength(2)
+})

@@ -1,9 +1,10 @@
 import { type ByteText, sliceText } from '../../core/bytes.ts'
 import { type Event, isReserved } from '../../event/event.ts'
-import { parseLoosely, withoutTrailingCommas } from '../../formats/json/object.ts'
+import { parseLoosely } from '../../formats/json/object.ts'
 import { Slots } from '../../formats/slots/slots.ts'
 import type { Source } from '../../formats/slots/source.ts'
 import type { Emitter } from './emitter.ts'
+import { mend } from './json-mending.ts'
 import type { JsonTime } from './json-time.ts'
 
 export interface ElementOptions {
@@ -31,13 +32,13 @@ export class Elements {
     else for (const part of unroll(body)) this.#add(this.#emitter.jsonEvent(part), part, copiesKeys)
   }
 
-  /** Stays the text that it is. If only `NaN` or trailing commas are wrong, it has its fields as well. */
+  /** Stays the text that it is. If it can be mended, it has its fields as well. */
   addInvalid(text: ByteText, start: number, end: number): void {
     const emitter = this.#emitter
     const json = sliceText(text, start, end)
     const mayBeObject = /^\s*\{/.test(json)
     const loose = mayBeObject && parseLoosely(json)
-    const body = loose || (mayBeObject && parseLoosely(withoutTrailingCommas(json)))
+    const body = loose || (mayBeObject && parseLoosely(mend(json)))
     if (!body) {
       emitter.invalid(text, start, end)
       return
