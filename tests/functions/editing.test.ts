@@ -226,6 +226,13 @@ describe('reshaping', () => {
     expect(edited('numerify', {}).raw).toBe(EXACT.replace('"1234"', '1234'))
   })
 
+  test('numerify leaves phone numbers and hashes, and keeps the digits before an exponent', () => {
+    const ids = { phone: '+15550100123', commit: '4821e37' }
+    expect(one('numerify', {}, { ...ids, a: '+5', b: '25e3' })).toEqual({ ...ids, a: 5, b: 25_000 })
+    const long = '1.234567890123456789e+02'
+    expect(sent(through({ long }, ['numerify', {}])[0])).toContain(`:${long}}`)
+  })
+
   test('unroll makes a copy an element, passes a non-array and drops an empty one', () => {
     const conf = { srcExpr: 'items', dstField: 'items' }
     const copies = through(jsonEvent('{"n":1.0,"items":[1,{"a":2}]}'), ['unroll', conf])

@@ -11,9 +11,9 @@ import { depth, names } from './support/schemas.ts'
 import { mapFields, selectionOf } from './support/selection.ts'
 
 const DEFAULT_DIGITS = 2
-/** Postal codes and account numbers have these, and are no quantities. */
-const LEADING_ZERO = /^\s*[+-]?0\d/
-const FRACTION = /^-?\d+\.\d+$/
+/** No quantities: postal codes with leading zeros, phone numbers, and hashes such as `4821e37`. */
+const IDENTIFIER = /^\s*(?:[+-]?0\d|\+\d{10,15}$|(?=\w{6})\d{2,}e\d)/i
+const FRACTION = /^-?\d+\.(?:\d+|\d{16,}e[+-]?\d+)$/i
 const DIGITS_OF_A_DOUBLE = 17
 
 /** The number of a fraction such as `1.10`, with every digit that it was written with. */
@@ -59,7 +59,7 @@ export const numerify = editFunction({
       mapFields(event, isField, conf.depth, (value, path, key) => {
         const isText = typeof value === 'string'
         const number = isText ? numberIn(value) : value
-        if (isText ? number === undefined || LEADING_ZERO.test(value) : typeof value !== 'number')
+        if (isText ? number === undefined || IDENTIFIER.test(value) : typeof value !== 'number')
           return value
         if (ignored.matches(path) || !accepts(event, path, value)) return value
         if (typeof number !== 'number') return number
