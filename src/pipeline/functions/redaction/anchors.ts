@@ -25,12 +25,20 @@ const gramOf = (text: string): number => folded(Buffer.from(text, 'latin1').read
 /** A gap ranks as rare, since a run across two words is rarer than one inside either. */
 const BY_FREQUENCY = 'etaoinsrlcdumphgfbywvkxjqz _-'
 
+/** Words that most logs are full of, however rare their letters. */
+const EVERYDAY =
+  ' user server service session client agent with authorization token login application account name password access '
+
+function rarity(run: string): number {
+  const plain = run.toLowerCase().replace(/[ -/]/g, ' ')
+  const everyday = [plain.slice(0, 4), plain.slice(1)].filter((gram) => EVERYDAY.includes(gram))
+  const ranks = Array.from(run.toLowerCase(), (character) => BY_FREQUENCY.indexOf(character) + 1)
+  return ranks.reduce((sum, rank) => sum + rank) - 100 * everyday.length
+}
+
 /** Where the run starts that other text is least likely to hold: in `authorization`, not `ation`. */
 function rarestRun(text: string, length: number): number {
-  const ranks = Array.from(text.toLowerCase(), (character) => BY_FREQUENCY.indexOf(character) + 1)
-  const sums = ranks
-    .slice(length - 1)
-    .map((_, at) => ranks.slice(at, at + length).reduce((a, b) => a + b))
+  const sums = Array.from(text.slice(length - 1), (_, at) => rarity(text.slice(at, at + length)))
   return sums.indexOf(Math.max(...sums))
 }
 

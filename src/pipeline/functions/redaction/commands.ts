@@ -44,11 +44,11 @@ const PHRASES: [anchors: string[], phrase: string][] = [
     String.raw`identified (?:with \w+ )?by (?:password |values )?(?=\\*["']|(?<=user \S{1,128} identified by ))`,
   ],
   [
-    ['7z a', '7z x', '7za ', '7z.exe', '7za.exe', 'rar a', 'rar x', 'rar.exe'],
+    ['7z a ', '7z x ', '7za a', '7za x', '7z.exe', '7za.exe', 'rar a', 'rar x', 'rar.exe'],
     String.raw`(?:7za?|rar)(?:\.exe)?\\*"? [ax](?= )${OTHERS}-h?p(?! )`,
   ],
   [['htpasswd -'], String.raw`htpasswd -\w{0,4}b\w{0,4}(?: -\w+){0,3} ${WORD} ${WORD} `],
-  [['-auth '], `-auth ${USER}:(?!//)`],
+  [['splunk ', 'splunk.exe'], String.raw`splunk(?:\.exe"?)?(?= [a-z])${OTHERS}-auth ${USER}:`],
   [
     ['ntlm:', 'rc4:', 'aes256:', 'hashes '],
     String.raw`(?:(?<=/)\w+:|(?<=-)hashes )(?=:?[\da-f]{32})`,
