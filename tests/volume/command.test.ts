@@ -112,7 +112,7 @@ describe.concurrent('volume', () => {
   })
 
   test('sums flows', async () => {
-    const { cuts, after } = await volume(
+    const { cuts, after, sample } = await volume(
       times(
         100,
         (at) =>
@@ -123,6 +123,32 @@ describe.concurrent('volume', () => {
     expect(after).toMatchObject([
       { proto: 'udp', count: 50, bytes_sum: 500 },
       { proto: 'tcp', count: 50, bytes_sum: 500 },
+    ])
+    const sent = after.map(({ _time, ...fields }) => json(fields)).join('')
+    expect(sample.bytes - cuts[0].savedBytes).toBe(sent.length)
+  })
+
+  test('leaves what rules read, also where the sample has no alert to lose', async () => {
+    const event = (n, user) => ({ level: 'error', n, user, tag: '', to: [{ id: n, name: '' }] })
+    const rules = [selecting('Nobody', { user: '-', 'to.name': '' })]
+    const { combined } = await volume(
+      times(20, (at) => json(event(at, `u${at}`))),
+      { rules },
+    )
+    using folder = folderWith({ 'c.json': piped(combined.steps), later: json(event(1, '-')) })
+    const flags = ['--config', 'c.json', '--json']
+    const { stdout } = await runCli(['preview', 'later', ...flags], { cwd: folder.path })
+    expect(JSON.parse(stdout)._raw).toBe(json({ ...event(1, '-'), tag: undefined }))
+
+    const config = piped([
+      { id: 'sigma', conf: { rules: ['rules'] } },
+      { id: 'serde', conf: { type: 'kvp' } },
+    ])
+    const pairs = times(20, (at) => `error user=u${at} port=p${at} n=${at}`)
+    const { cuts } = await volume(pairs, { rules, config })
+    expect(cuts.flatMap(({ steps }) => steps.flatMap(({ conf }) => conf.remove))).toEqual([
+      'port',
+      'n',
     ])
   })
 
@@ -273,6 +299,7 @@ describe.concurrent('volume', () => {
     )
     const unknown = await volume(TEXT, { config: piped([]), flags: ['--destination', 'seim'] })
     expect(unknown.stderr).toMatch(/seim.*siem/)
+    expect((await volume(TEXT, { flags: ['--destination', 'a'] })).stderr).toContain('--config')
     expect((await runCli(['volume'])).stderr).toContain('Name a sample file')
   })
 

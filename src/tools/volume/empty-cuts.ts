@@ -18,22 +18,25 @@ export function emptyCuts(columns: Column[], isRead: IsRead): Idea[] {
           (cell, at) => NOTHING.has(cell.text) && !cell.isBeside && specimens[at].format === format,
         ),
       )
-      .filter(({ cells }) => isNameable(cells[0]))
+      .filter((column) => isNameable(column.cells[0]) && !isRead(column))
       .slice(0, MOST_NAMES)
   const anyKeyIn = (format: Format) => {
-    const unread = emptyIn(format).filter((column) => !isRead(column))
-    return [...new Set(unread.map(({ cells }) => escaped(cells[0].keys.at(-1) ?? '')))].join('|')
+    return [
+      ...new Set(emptyIn(format).map(({ cells }) => escaped(cells[0].keys.at(-1) ?? ''))),
+    ].join('|')
   }
   const ideas: Idea[] = []
   const title = 'Remove empty fields'
 
-  if (emptyIn('json').length > 0) {
-    const keep = emptyIn('json').filter(isRead)
+  const unread = emptyIn('json')
+  if (unread.length > 0) {
+    // What a rule reads may be empty only in later events, or inside a list.
+    const keep = [...unread.map(({ cells }) => `!${pathOf(cells[0])}`), '*']
     const conf = {
       type: 'json',
       mode: 'reserialize',
       fieldFilterExpr: `value != null && value.length !== 0 && value !== '-' && value !== 'N/A'`,
-      ...(keep.length > 0 && { keep: keep.map(({ cells }) => pathOf(cells[0])) }),
+      ...(columns.some(isRead) && { keep }),
     }
     ideas.push({ kind: 'empty', title, steps: [{ id: 'serde', filter: IS_JSON, conf }] })
   }

@@ -57,7 +57,7 @@ function aggregating({ text, specimens }: Pattern, filter: string): Step[] | und
       'index',
       ...groups.map(({ field }) => pathOf(field)),
     ],
-    add: [{ name: 'pattern', value: literal(text.slice(0, 80)) }],
+    add: [{ name: 'pattern', value: literal(text.replace(/["\\]|[=:]"?<\*>/g, '').slice(0, 80)) }],
   }
   const parse = format === 'kvp' ? [{ id: 'serde', filter, conf: { type: 'kvp' } }] : []
   return [...parse, { id: 'aggregation', filter, conf }]

@@ -102,6 +102,8 @@ export function analyse(events: readonly Event[], options: VolumeOptions): Analy
     (sent.has('')
       ? ''
       : billedFirst(config.destinations, (id) => bytesIn(sent.get(id) ?? [])).at(0))
+  if (options.destination !== undefined && config.destinations.length === 0)
+    throw new Error('Name the config that has this destination with --config')
   const studied = destination === undefined ? [] : findById(sent, destination, 'destination')
 
   const hasJsonText = studied.some(({ event, raw }) => !event.body && /^\{\s*".*\}\s*$/.test(raw))

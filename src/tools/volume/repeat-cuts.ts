@@ -109,17 +109,17 @@ function twinCuts(columns: Column[], isRead: IsRead): Idea[] {
 }
 
 /** Fields beside a text that has their values too, as a parser leaves them. */
-function extractedCuts(columns: Column[]): Idea[] {
+function extractedCuts(columns: Column[], isRead: IsRead): Idea[] {
   const fields = columns
     .filter(
       ({ cells, specimens }) =>
-        isNameable(cells[0]) &&
+        isNameable({ ...cells[0], isCopy: false }) &&
         cells.every(({ isBeside, text }, at) => {
           const { format, raw } = specimens[at]
           return isBeside && format !== 'json' && text !== '' && raw.includes(text)
         }),
     )
-    .filter((column) => distinctIn(column) > 1)
+    .filter((column) => distinctIn(column) > 1 && !isRead(column))
     .map(({ cells }) => cells[0])
   const steps = fields.map((field) =>
     removing([field], `${IS_NOT_JSON} && _raw.includes(${reading(field)})`),
@@ -135,7 +135,7 @@ export const repeatCuts = (
 ): Idea[] => [
   ...renderingCuts(columns, patterns, all, isRead),
   ...twinCuts(columns, isRead),
-  ...extractedCuts(columns),
+  ...extractedCuts(columns, isRead),
 ]
 
 /** The fields that a `serde` leaves beside a JSON text. A wildcard spares the keys themselves. */
