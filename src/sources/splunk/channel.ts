@@ -1,11 +1,12 @@
 import { type ByteText, toBytes } from '../../core/bytes.ts'
 import type { Event } from '../../event/event.ts'
 import type { Arrival } from '../../event/metadata.ts'
-import type { S2sRecord } from '../../formats/s2s/record.ts'
+import type { Labels, S2sRecord } from '../../formats/s2s/record.ts'
 import { type Slots, shared } from '../../formats/slots/slots.ts'
 import type { Intake } from '../../pipeline/engine/engine.ts'
 import { decoding, type Framer } from '../decoding.ts'
 import type { Sender } from '../senders.ts'
+import { renewDefaults } from '../sockets/defaults.ts'
 
 /** What a record that waits for its acknowledgement takes of memory. */
 const WAITING_BYTES = 48
@@ -13,13 +14,17 @@ const WAITING_BYTES = 48
 /** Breaks the text of one file or other input, and knows which of its records are all events. */
 export class Channel {
   readonly sender: Sender
-  readonly arrival: Arrival
+  /** As the forwarder gave them. */
+  readonly labels: Labels
+  /** With the defaults of the config that runs now. */
+  arrival: Arrival
   /** Whether any text has given no event yet. */
   isHolding = false
   endsInLine = false
   /** When it last got text, and when it last gave events or began to hold. */
   heardAt = 0
   heldSince = 0
+  readonly #first: Arrival
   readonly #breaker: ReturnType<Intake['breakerFor']>
   readonly #encoding: string | undefined
   #framer: Framer | undefined
@@ -29,9 +34,10 @@ export class Channel {
   #length = 0
   #waiting: { id: number; end: number }[] = []
 
-  constructor(sender: Sender, arrival: Arrival, encoding: string | undefined) {
+  constructor(sender: Sender, labels: Labels, arrival: Arrival, encoding: string | undefined) {
     this.sender = sender
-    this.arrival = arrival
+    this.labels = labels
+    this.arrival = this.#first = arrival
     this.#breaker = sender.intake.breakerFor(arrival)
     this.#encoding = encoding
   }
@@ -84,6 +90,7 @@ export class Channel {
   }
 
   #finished(events: Event[]): Event[] {
+    renewDefaults(events, this.#first.given, this.arrival.given)
     const fields = shared(this.#fields)
     for (const event of events) {
       if (fields) event.putAll(fields)

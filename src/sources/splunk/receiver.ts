@@ -220,14 +220,17 @@ export class Receiver {
     const arrival = this.#arrivalOf(record, sender)
     // After a reload, the new rulesets take over where nothing is held.
     const isCurrent = known && (known.isHolding || known.sender === sender) && !record.isFirst
-    if (isCurrent && isSame(known.arrival.given as Labels, arrival.given as Labels)) return known
+    if (isCurrent && isSame(known.labels, record)) {
+      known.arrival = arrival
+      return known
+    }
     this.#close(record.channel)
     if (this.#channels.size === MAX_CHANNELS) {
       throw new S2sError(`Over ${MAX_CHANNELS} channels are open`, 'oversized')
     }
-    const { charset } = record
+    const { charset, host, source, sourcetype, index } = record
     const encoding = sender.encoding ?? (charset && isEncoding(charset) ? charset : undefined)
-    const channel = new Channel(sender, arrival, encoding)
+    const channel = new Channel(sender, { host, source, sourcetype, index }, arrival, encoding)
     this.#channels.set(record.channel, channel)
     return channel
   }

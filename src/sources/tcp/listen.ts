@@ -2,10 +2,10 @@ import { type Clock, steadyClock } from '../../core/clock.ts'
 import type { Event } from '../../event/event.ts'
 import { Slots } from '../../formats/slots/slots.ts'
 import { decoding } from '../decoding.ts'
-import type { Sender } from '../senders.ts'
 import { arrivalFrom } from '../sockets/addresses.ts'
 import type { Connection, Session } from '../sockets/connection.ts'
-import { DEFAULT_KEYS, type SocketConfig } from '../sockets/schema.ts'
+import { renewDefaults } from '../sockets/defaults.ts'
+import type { SocketConfig } from '../sockets/schema.ts'
 import { SharedIngest } from '../sockets/shared-ingest.ts'
 import { listenTcp } from '../sockets/tcp.ts'
 import type { Listener, StartContext } from '../source.ts'
@@ -21,16 +21,6 @@ export function listenText(config: Config, context: StartContext): Promise<Liste
   const clock = steadyClock(context.host.clock)
   const accept = (connection: Connection) => textSession(connection, ingest, config, clock)
   return ingest.closedAfter(listenTcp(config.port, config, context, accept))
-}
-
-/** A breaker outlasts reloads, and goes on giving the defaults that it began with. */
-function renewDefaults(events: Event[], { defaults: old }: Sender, { defaults }: Sender): void {
-  for (const name of DEFAULT_KEYS) {
-    if (old[name] === defaults[name]) continue
-    for (const event of events) {
-      if (event.metadata[name] === old[name]) event.setCopy(name, defaults[name])
-    }
-  }
 }
 
 function textSession(
@@ -49,7 +39,7 @@ function textSession(
   const add = (bytes: number, read: () => Event[]) =>
     ingest.add(bytes, (latest) => {
       const events = read()
-      if (latest !== sender) renewDefaults(events, sender, latest)
+      if (latest !== sender) renewDefaults(events, sender.defaults, latest.defaults)
       for (const event of events) event.shareInternal(internal)
       return events
     })

@@ -25,7 +25,7 @@ test.each([
   const marks = [...text.matchAll(/<\w+>/g)]
   const steps = fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 1 })
   const property = fc.property(steps, (sizes) => {
-    const channel = new Channel(sender, new Arrival(), undefined)
+    const channel = new Channel(sender, {}, new Arrival(), undefined)
     const ends = []
     let given = ''
     for (let at = 0, step = 0; at < text.length; step++) {

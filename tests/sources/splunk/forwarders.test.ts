@@ -242,11 +242,17 @@ describe.each(['bun', 'deno'])('on %s', (runtime) => {
   test('keeps a connection, and the line that it is in, through a reload and a stop', async () => {
     using uf = await forwarder(port)
     await uf.write(join(channel(1), record(1, 'one\nt')))
-    expect(await collector.reload(collector.config)).toBe(true)
+    const [own, ...others] = collector.config.sources
+    const sources = [{ ...own, index: 'new' }, ...others]
+    expect(await collector.reload({ ...collector.config, sources })).toBe(true)
     await uf.write(record(1, 'wo\nthree'))
     await collector.sink.received(2)
     expect(await collector.stop()).toBe(0)
-    expect(await texts(3)).toEqual(['one', 'two', 'three'])
+    expect(await take(3)).toMatchObject([
+      { event: 'one' },
+      { event: 'two', index: 'new' },
+      { event: 'three', index: 'new' },
+    ])
   })
 })
 
