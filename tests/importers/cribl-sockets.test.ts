@@ -13,7 +13,12 @@ test('syslog and TCP sources are carried over, and guarded ones stay closed', as
   const quick = { sendToRoutes: false, connections: [{ output: 'devnull' }] }
   const inputs = {
     net: { ...syslog, ...usual, ...quick, ipWhitelistRegex: '/^10\\./', tls: { disabled: true } },
-    secure: { type: 'syslog', tcpPort: 6514, tls: { disabled: false, certPath: '/c.pem' } },
+    secure: {
+      type: 'syslog',
+      host: '::',
+      tcpPort: 6514,
+      tls: { disabled: false, certPath: '/c.pem' },
+    },
     off: { ...syslog, disabled: true },
     text: { type: 'tcp', port: 5140, enableHeader: false, staleChannelFlushMs: 10_000 },
     guarded: { type: 'tcp', port: 5141, enableHeader: true },

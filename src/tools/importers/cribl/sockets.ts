@@ -74,5 +74,6 @@ export function listenerHost(settings: Settings): unknown {
   const limitsSenders = limitsAddresses(given)
   if (limitsSenders)
     settings.report('unsupported', `Its lists of addresses are not kept. ${closed}`)
-  return needsTls || hasHeader || limitsSenders ? '127.0.0.1' : (given.host ?? '0.0.0.0')
+  const { host = '0.0.0.0' } = given
+  return needsTls || hasHeader || limitsSenders ? '127.0.0.1' : host
 }
