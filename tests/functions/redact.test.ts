@@ -129,6 +129,7 @@ test.each([
   'arn:aws:secretsmanager:eu-west-1:1:secret:prod/db ann ALL=(ALL) NOPASSWD: /bin/ls',
   'Failed to reset password: user not found; Authorization: failed com.example.AccessDenied',
   '{"secret":{"secretName":"tls","defaultMode":420},"password":"HIDDEN_DUE_TO_SECURITY_REASONS"}',
+  'System, PublicKeyToken=b77a5c561934e089 /ticks/638000000000000007',
   'token=$(cat f) pwd="$env:PW"',
   'mkdir -p /a; ssh -p 22 h; mysql -P 3306 -p shop; docker run -p 80:80 -u 1:1 x; curl -u ann https://x',
   'net user bob /delete & net user bob * & net use z: /delete; a host identified by name',

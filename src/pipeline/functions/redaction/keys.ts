@@ -17,7 +17,7 @@ const NAMES = [
 const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|new|old|plain|text|string|digest|data|base|b(?:ase)?64|prod|staging|dev))?`
 /** Names that only end like those of secrets. */
 const HARMLESS =
-  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp)$/i
+  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected|publickey).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp)$/i
 /** These are also ordinary words, and may hold an object that is no secret. */
 const ORDINARY = /(?:token|authorization|cookie|credentials?|pass|passwd)$/i
 const NO_VALUE =

@@ -26,6 +26,7 @@ const PLACES = new Int32Array(256).map((_, code) => {
   const fits = (others: string) => `0123456789${others}`.includes(String.fromCharCode(code))
   return START.reduce((bits, others, place) => bits | (+fits(others) << place), 0)
 })
+const TICKS = /^6(?:3[4-9]|4[0-4])\d{15}$/
 const MAY_NAME_CARD = /^$|card|pan|cc|acc|num/i
 
 const HYPHEN = 0x2d
@@ -58,7 +59,8 @@ function isCard(text: string, start: number, end: number): boolean {
   const digits = digitsOf(written)
   if (!ISSUED.test(digits) || isPartOfMore(text, start, end)) return false
   if (digits !== written || (digits.length >= 14 && digits.length <= 16)) return true
-  // Cards of other lengths are rare, and 64-bit ids are not.
+  // Cards of other lengths are rare, and 64-bit ids and .NET's times are not.
+  if (TICKS.test(digits)) return false
   return !/[-_]/.test(text[start - 1]) && MAY_NAME_CARD.test(labelBefore(text, start))
 }
 
