@@ -275,6 +275,14 @@ describe.concurrent('volume', () => {
     )
   })
 
+  test("counts no saving on events that a final step takes out of the destination's pipeline", async () => {
+    const config = piped([{ id: 'eval', filter: "_raw.includes('DEBUG')", final: true }], {
+      routes: [{ output: 'siem' }],
+      destinations: [{ id: 'siem', type: 'stdout', pipeline: 'p' }],
+    })
+    expect(kindsOf((await volume(TEXT, { config })).cuts)).toEqual(['sample', 'suppress'])
+  })
+
   test('finds the copies that a serde leaves', async () => {
     const lines = times(20, (at) => json({ level: 'error', s: `value${at}` }))
     const config = piped([{ id: 'serde', conf: { type: 'json' } }])

@@ -4,7 +4,7 @@ import { compileEngine } from '../../pipeline/engine/engine.ts'
 import type { EngineConfig } from '../../pipeline/engine/schema.ts'
 import { functionSchema, type PipelineConfig } from '../../pipeline/routing/schema.ts'
 import type { TracePoint } from '../../pipeline/routing/scope.ts'
-import { type Surroundings, trialHost } from './run.ts'
+import { HAS_LEFT, type Surroundings, trialHost } from './run.ts'
 
 /** One function of the config, with the events before and after it, whatever its filter. */
 export interface Passing {
@@ -37,12 +37,14 @@ export function runConfig(
 ): ConfigRun {
   const run: ConfigRun = { sent: new Map(), steps: [], failures: new Set() }
   const probes = new Map<string, Probe>()
+  const exits = new Set<string>()
   const ownPlaces = new Map<string, string>()
   const noEdit = parseConfig(functionSchema, { id: 'eval' })
 
   const probed = (pipeline: PipelineConfig, prefix = ''): PipelineConfig => {
     const { functions } = pipeline.conf
     const destinations = new Set<string>()
+    const isLast = config.destinations.some((each) => each.pipeline === prefix + pipeline.id)
     const placeAt = (position: number, id = 'eval') => `${prefix}${pipeline.id}/${position}:${id}`
     const feed = (place: string, list: Event[]) =>
       probes.set(place, { lists: [...(probes.get(place)?.lists ?? []), list], destinations })
@@ -58,6 +60,7 @@ export function runConfig(
       feed(placeAt(2 * index + 1), step.before)
       feed(placeAt(2 * index + 3), step.after)
       if (final) feed(placeAt(2 * index + 2, id), step.after)
+      if (final && isLast) exits.add(placeAt(2 * index + 2, id))
       // What a chain does is told of the pipeline that it runs.
       if (id !== 'chain') run.steps.push(step)
     }
@@ -70,6 +73,7 @@ export function runConfig(
     const probe = kind === 'function' && probes.get(place)
     if (!probe) return next
     return (event: Event) => {
+      if (exits.has(place)) event.setCopy(HAS_LEFT, true)
       const copy = event.clone()
       for (const list of probe.lists) list.push(copy)
       passed.push(probe)

@@ -1,5 +1,6 @@
 import type { Event } from '../../event/event.ts'
 import type { Detector, LostAlerts, Readers } from './detector.ts'
+import { HAS_LEFT } from './run.ts'
 import { bytesIn, SERIAL, type Specimen, specimenOf } from './specimen.ts'
 
 /** What some steps did to the sample. */
@@ -17,6 +18,7 @@ export interface Effect {
 const isSame = ({ event, raw }: Specimen, other: Event): boolean =>
   event.fieldSlots === other.fieldSlots &&
   event.body === other.body &&
+  event.get(HAS_LEFT) === other.get(HAS_LEFT) &&
   event.time === other.time &&
   event.metadata === other.metadata &&
   (event.body !== undefined || raw === other.raw)

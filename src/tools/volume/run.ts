@@ -15,6 +15,9 @@ export interface Surroundings {
   lookups: Lookups
 }
 
+/** An internal field of the events that a `final` step takes past the place where cuts are pasted. */
+export const HAS_LEFT = '__volume_has_left'
+
 /** Time stands still, so that windows go by the events' own times and close at the end. */
 export const trialHost = (host: Host): Host =>
   createHost({
@@ -47,7 +50,10 @@ export function runSteps(steps: Step[], on: readonly Specimen[], around: Surroun
     by: 'volume',
     next: (event) => void results.push(event),
   })
-  for (const { event } of on) take(event.clone())
+  for (const { event } of on) {
+    if (event.get(HAS_LEFT)) results.push(event)
+    else take(event.clone())
+  }
   engine.close()
   if (failure) throw failure
   return results
