@@ -119,7 +119,8 @@ function gitleaks(folder: string): void {
 /** The lines of a log, or the events of a Cribl sample. */
 function eventsIn(file: string): string[] {
   const text = readFileSync(file, 'utf8')
-  if (!/[\\/]samples[\\/].*\.json$/.test(file)) return text.split('\n').filter(Boolean)
+  const isSample = /[\\/]samples[\\/].*\.json$/.test(file) && /^\s*\[/.test(text)
+  if (!isSample) return text.split('\n').filter(Boolean)
   return JSON.parse(text).map((event: { _raw?: unknown }) => textOf(event._raw ?? event))
 }
 
