@@ -1,4 +1,4 @@
-import type { Buffer } from 'node:buffer'
+import { Buffer } from 'node:buffer'
 import type { Socket } from 'node:dgram'
 import { once } from 'node:events'
 import process from 'node:process'
@@ -37,6 +37,8 @@ const OVERHEAD_BYTES = 200
 const GROUP_DATAGRAMS = 256
 const GATHER_MILLISECONDS = 5
 const KERNEL_POLL_MILLISECONDS = 1000
+/** Deno allocates the size of the "receive buffer" for each datagram, and tells the kernel nothing. */
+const IS_DENO = 'Deno' in globalThis
 
 /**
  * Listens on a UDP port. `read` adds a datagram's events to the list, or throws to drop it. As UDP
@@ -114,7 +116,11 @@ export async function listenUdp(
     if (!isAllowed(sender)) drop.address()
     else if (waitingBytes > limits.maxActiveBytes) drop.buffer()
     else {
-      waiting.push({ bytes, address: sender, port: from.port })
+      waiting.push({
+        bytes: IS_DENO ? Buffer.from(bytes) : bytes,
+        address: sender,
+        port: from.port,
+      })
       waitingBytes += bytes.length + OVERHEAD_BYTES
       working ??= work()
     }
@@ -123,7 +129,7 @@ export async function listenUdp(
     socket.close()
     throw cannotListen(address, port, error)
   })
-  enlargeBuffer(socket, config.udpSocketRxBufSize)
+  if (!IS_DENO) enlargeBuffer(socket, config.udpSocketRxBufSize)
   socket.on('error', (error) => log.error('A socket failed', { subject: id, cause: error.message }))
 
   const dropsOfKernel = kernelDrops(port, type)

@@ -151,3 +151,12 @@ test('preview, config tests and serde read syslog as the source does', async () 
   expect(JSON.parse(preview.stdout)).toEqual(expected)
   expect(tests).toMatchObject({ code: 0 })
 })
+
+test("on Deno, the size of the kernel's buffer is not that of each read", async () => {
+  const udpPort = freePort()
+  const source = syslog({ udpPort, udpSocketRxBufSize: 1024 })
+  await using collector = await startSources([source], {}, { runtime: 'deno' })
+  const long = `<13>${'x'.repeat(8000)}`
+  await sendUdp(udpPort, [long, long])
+  expect(await collector.texts(2)).toEqual([long, long])
+})
