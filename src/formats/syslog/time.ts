@@ -1,14 +1,4 @@
-import {
-  COLON,
-  DASH,
-  DOT,
-  isCapital,
-  isDigit,
-  isLetter,
-  oneOf,
-  PLUS,
-  SPACE,
-} from '../time/characters.ts'
+import { COLON, DASH, DOT, isCapital, isDigit, isLetter, PLUS, SPACE } from '../time/characters.ts'
 import { LETTER_T, readZone } from '../time/clock-forms.ts'
 import { MINUTE, SECOND } from '../time/index.ts'
 import { PLAIN_MONTHS } from '../time/months.ts'
@@ -21,7 +11,6 @@ const AFTER_HOST = / [^ ]*[:[](?![\da-f:])| *$/iy
 const COMMA_FRACTION = /,\d{3} /y
 /** Cisco's Unified Communications write `09:11:12 PM.345`. */
 const HALF_DAY = / [AP]M\.\d/y
-const isDateSeparator = oneOf('-:')
 const LETTER_P = 0x50
 const WEEKDAY = /(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) /y
 const EPOCH = /\d{10}\.\d{1,9}(?= )/y
@@ -46,7 +35,9 @@ function isNext(regex: RegExp, { text, position }: Reading): boolean {
 export function readHeaderTime(reading: Reading): number {
   const start = reading.position
   reading.clear()
-  const isIso = isDigit(reading.peek()) && isDateSeparator(reading.peek(4))
+  const fifth = reading.peek(4)
+  const isIso = isDigit(reading.peek()) && (fifth === DASH || fifth === COLON)
+  if (isLetter(fifth) && isNext(WEEKDAY, reading)) reading.position += 4
   const instant = (isIso ? readIso(reading) : readNamed(reading)) ? reading.instant() : Number.NaN
   if (Number.isNaN(instant)) reading.position = start
   return instant
@@ -65,9 +56,8 @@ function readIso(reading: Reading): boolean {
   return true
 }
 
-/** `May 26 18:52:01`. Devices put a weekday first, and a year first, after the day or last. */
+/** `May 26 18:52:01`. Devices put a year first, after the day or last. */
 function readNamed(reading: Reading): boolean {
-  if (isLetter(reading.peek(4)) && isNext(WEEKDAY, reading)) reading.position += 4
   readYear(reading)
   const start = reading.position
   if (!isLetter(reading.peek()) || reading.peek(3) !== SPACE) return false
