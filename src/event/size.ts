@@ -2,6 +2,7 @@ import { perShape } from '../formats/slots/shape.ts'
 import { bytesOfJson, bytesOfValue } from '../formats/slots/sizes.ts'
 import { EVENT } from './envelope-keys.ts'
 import type { Event } from './event.ts'
+import { isMetric } from './records.ts'
 
 // What a SIEM bills is an event's text and fields, in UTF-8. Its envelope, time and metadata are free.
 
@@ -12,10 +13,18 @@ const planOf = perShape((shape) => ({
   breakerSlot: shape.slotOf(BREAKER),
 }))
 
+/** With no `_raw`, the fields are sent as the event, unless they are a metric. */
+function fieldsAreText(event: Event): boolean {
+  if (event.body || event.rawBytes !== undefined) return false
+  if (!(event.changed & EVENT) && event.envelope?.hasEvent) return false
+  return event.raw == null && !isMetric(event.fieldSlots)
+}
+
 /** `_raw`, without the escapes of any envelope. An object counts as its JSON. */
 export function textBytes(event: Event): number {
   const { body, envelope } = event
   if (body && !event.isText) return body.textBytes
+  if (event.fieldSlots && fieldsAreText(event)) return event.fieldSlots.textBytes
   const { rawBytes } = event
   if (rawBytes !== undefined) return rawBytes.length
   const json = event.changed & EVENT ? undefined : envelope?.eventJson
@@ -23,8 +32,9 @@ export function textBytes(event: Event): number {
 }
 
 /** The names and values of the fields that are sent beside `_raw`. */
-export function fieldBytes({ fieldSlots: fields }: Event): number {
-  if (!fields) return 0
+export function fieldBytes(event: Event): number {
+  const fields = event.fieldSlots
+  if (!fields || fieldsAreText(event)) return 0
   const { nameBytes, breakerSlot } = planOf(fields.shape)
   const bytes = fields.valueBytes(nameBytes)
   if (!fields.hasAt(breakerSlot)) return bytes

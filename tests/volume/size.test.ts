@@ -1,8 +1,9 @@
 import { expect, test } from 'bun:test'
 import { seededRandom } from '../../bench/traffic/random.ts'
 import { Event } from '../../src/event/event.ts'
+import { encodeRecords } from '../../src/event/record-writer.ts'
 import { decodeRecords } from '../../src/event/records.ts'
-import { fieldBytes, textBytes } from '../../src/event/size.ts'
+import { billedBytes, fieldBytes, textBytes } from '../../src/event/size.ts'
 import { SlotFiller } from '../../src/formats/slots/filler.ts'
 
 const PIECES = ['a', 'plain words ', 'é', '日', '😀', '"', '\\', '\\u0041', '\n', '\x01', '\ud83d']
@@ -41,4 +42,12 @@ test.each(['one two', 'één 日本😀'])('counts the fields that a parser foun
   const event = Event.fromObject({ _raw: line, n: 1 })
   event.putAll(filler.finish())
   expect(fieldBytes(event)).toBe(sumOf({ n: 1, first: line.slice(0, 3), rest: line.slice(4) }))
+})
+
+test('an event with no text counts as the JSON that is sent, unless it is a metric', () => {
+  const total = Event.fromObject({ count: 3, user: 'zoë' })
+  const sent = JSON.parse(Buffer.from(encodeRecords([total]).bytes).toString())
+  expect([textBytes(total), fieldBytes(total)]).toEqual([bytesOf(sent.event), 0])
+  const metric = { 'metric_name:load': 1.5 }
+  expect(billedBytes(Event.fromObject(metric))).toBe(sumOf(metric))
 })

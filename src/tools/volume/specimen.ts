@@ -76,12 +76,6 @@ function contentOf(event: Event, raw: string): [Format, [string, unknown][]] {
   return pairs.length < LEAST_PAIRS ? ['text', []] : ['kvp', pairs]
 }
 
-/** An event with no text, such as a total, is sent as the JSON of its fields. */
-const bytesOf = (event: Event): number =>
-  event.raw == null && event.fieldSlots
-    ? bytesOfValue(Object.fromEntries(entriesOf(event.fieldSlots)))
-    : billedBytes(event)
-
 export function specimenOf(event: Event): Specimen {
   const raw = textOf(event.raw ?? '')
   const [format, content] = contentOf(event, raw)
@@ -111,7 +105,7 @@ export function specimenOf(event: Event): Specimen {
   for (const [key, value] of entriesOf(event.fieldSlots)) {
     if (key !== 'cribl_breaker') walk(ROOT.below(key), value, true)
   }
-  return { event, raw, format, bytes: bytesOf(event), fields }
+  return { event, raw, format, bytes: billedBytes(event), fields }
 }
 
 export const bytesIn = (items: readonly { bytes: number }[]): number =>
