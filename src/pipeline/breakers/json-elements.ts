@@ -1,10 +1,10 @@
 import { type ByteText, sliceText } from '../../core/bytes.ts'
 import { type Event, isReserved } from '../../event/event.ts'
+import { mend } from '../../formats/json/mend.ts'
 import { parseLoosely } from '../../formats/json/object.ts'
 import { Slots } from '../../formats/slots/slots.ts'
 import type { Source } from '../../formats/slots/source.ts'
 import type { Emitter } from './emitter.ts'
-import { mend } from './json-mending.ts'
 import type { JsonTime } from './json-time.ts'
 
 export interface ElementOptions {

@@ -1,5 +1,5 @@
 import type { ByteText } from '../../core/bytes.ts'
-import { withoutTrailingCommas } from '../../formats/json/object.ts'
+import { withoutTrailingCommas } from './object.ts'
 
 const STRING_OR_WORD = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|-?\b(?:nan|inf|undefined)\b/gis
 const ESCAPE_OR_CONTROL = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})|[\\\0-\x1f]/g
