@@ -68,6 +68,7 @@ test.each([
   ['host = "A"', ''],
   ['metric >= 20', 'ab'],
   ['metric<91', 'b'],
+  ['metric_f > 20.5', 'a'],
   ['metric = 20.0', 'b'],
   ['metric > "a"', ''],
   ['state != "ok"', 'ac'],

@@ -61,7 +61,7 @@ export function compileRiemannQuery(query: string): Predicate {
       return condition
     }
     if (!FIELD.test(peek())) throw expected('a field')
-    const name = tokens[at++][0].replace(/^time$/, '_time')
+    const name = tokens[at++][0].replace(/^time$/, '_time').replace(/^metric_f$/, 'metric')
     if (!OPERATOR.test(peek())) return compare(name, '!=', 'false')
     return comparison(name, tokens[at++][0], literal())
   }
