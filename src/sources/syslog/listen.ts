@@ -13,7 +13,6 @@ import { relpSession } from './relp.ts'
 import type { SyslogSourceConfig } from './schema.ts'
 
 const MOST_KNOWN_SENDERS = 10_000
-const PRIORITY = /<\d{1,3}>/y
 
 export function listenSyslog(config: SyslogSourceConfig, context: StartContext): Promise<Listener> {
   const { udpPort, tcpPort, relpPort } = config
@@ -82,23 +81,10 @@ function datagramReader({ singleMsgUdpPackets }: SyslogSourceConfig) {
     const isPlain = isAscii(bytes)
     if (events.length === 0) parser.begin()
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
-      end = singleMsgUdpPackets ? bytes.length : messageEnd(bytes, start)
+      end = singleMsgUdpPackets ? -1 : bytes.indexOf('\n', start)
+      if (end < 0) end = bytes.length
       const event = parser.event(bytes, start, end, channel, isPlain)
       if (event) events.push(event)
     }
   }
-}
-
-function hasPriority(bytes: string, at: number): boolean {
-  PRIORITY.lastIndex = at
-  return PRIORITY.test(bytes)
-}
-
-/** A message with a priority keeps the lines that have none, such as its stack trace. */
-function messageEnd(bytes: string, start: number): number {
-  let end = bytes.indexOf('\n', start)
-  if (end >= 0 && end < bytes.length - 1 && hasPriority(bytes, start)) {
-    while (end >= 0 && !hasPriority(bytes, end + 1)) end = bytes.indexOf('\n', end + 1)
-  }
-  return end < 0 ? bytes.length : end
 }

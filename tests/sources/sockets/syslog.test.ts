@@ -44,18 +44,17 @@ test.each(RUNTIMES)('UDP, TCP and RELP give the same event on %s', async (runtim
   )
 })
 
-test('a datagram is divided into messages unless told not to, and other text is counted', async () => {
+test('line feeds divide a datagram unless told not to, and other text is counted', async () => {
   const [divided, whole] = freePorts(2)
   await using collector = await startSources([
     syslog({ udpPort: divided }),
     syslog({ id: 'whole', udpPort: whole, singleMsgUdpPackets: true }),
   ])
-  await sendUdp(divided, ['<13>a\r\n<13>boom\n\tat b\n<c>\n\n', '', 'd\ne\n<13>f'])
-  const texts = ['<13>a', '<13>boom\n\tat b\n<c>', 'd', 'e', '<13>f']
-  await collector.texts(5)
-  await sendUdp(whole, ['<13>a\n<13>b\n'])
-  expect(await collector.texts(6)).toEqual([...texts, '<13>a\n<13>b'])
-  expect(await collector.metric(/syslog_unparsed_total/)).toBe(2)
+  await sendUdp(divided, ['<13>a\r\nb\n\n', ''])
+  await collector.texts(2)
+  await sendUdp(whole, ['<13>a\nb\n'])
+  expect(await collector.texts(3)).toEqual(['<13>a', 'b', '<13>a\nb'])
+  expect(await collector.metric(/syslog_unparsed_total/)).toBe(1)
 })
 
 test("a quiet connection's last line comes, but no part of a counted frame", async () => {
