@@ -8,11 +8,11 @@ export function collectGarbage(): void {
 const CHECK_MILLISECONDS = 25
 /** Under this size, the process is left alone. */
 const LEAST_BYTES = 135_000_000
-const MOST_GARBAGE_BYTES = 36_000_000
+const MOST_GARBAGE_BYTES = 32_000_000
 /** Collecting a larger heap at once would pause the process for too long. */
 const MOST_LIVE_BYTES = 128_000_000
 /** On average, collections take no more than this share of the time. */
-const TIME_SHARE = 0.03
+const TIME_SHARE = 0.04
 const BURST_MILLISECONDS = 5000
 
 /** Collects whenever the process has grown. Bun itself lets the heap triple, and keeps it. */
