@@ -7,7 +7,7 @@ export function collectGarbage(): void {
 
 const CHECK_MILLISECONDS = 25
 /** Under this size, the process is left alone. */
-const LEAST_BYTES = 135_000_000
+const LEAST_BYTES = 142_000_000
 const MOST_GARBAGE_BYTES = 32_000_000
 /** Collecting a larger heap at once would pause the process for too long. */
 const MOST_LIVE_BYTES = 128_000_000
