@@ -151,16 +151,52 @@ test.each([
   'password=(\\S+)',
   '"(?:[^"\\\\]|\\\\.)*"',
   '(\\w+)=("[^"]*"|\\S+)',
+  '^((?:[\\w()-]+ ?){1,4})(?=:)',
+  '^(\\w+\\s?)+$',
   '^(\\w{3} +\\d+ [\\d:]+) (\\S+) sshd\\[(\\d+)\\]: \\w+ for (?:invalid user )?(\\S+) from (\\d+(?:\\.\\d+)+)(?: (.*))?$',
 ])("on a line of a log, %s needs only the runtime's engine", (source) => {
   expect(new Plan(source, '').cheapLength).toBeGreaterThan(900)
 })
 
 test("a costly regex that starts in few places suits the runtime's engine, but for very long words", () => {
-  const plan = new Plan('^((?:\\w+ ?){1,4}):', 'm')
+  const plan = new Plan('^((?:\\w+ ?){1,4})\\b:', 'm')
   const lines = (word) => `Name of ${word}: x\n`.repeat(20)
   expect(plan.suitsRuntime(lines('a'.repeat(40)))).toBe(true)
   expect(plan.suitsRuntime(lines('a'.repeat(2000)))).toBe(false)
+})
+
+test('a loop of words finds the same with its words kept whole', () => {
+  const one = (...choices) => fc.constantFrom(...choices)
+  const loops = fc
+    .tuple(
+      one('', '^', 'a', '(?:b|', '(', '(?='),
+      one('(', '(?:'),
+      one('a+', '\\w+', '[^ ]+', '[aж]+', 'a+?', 'a{2,}'),
+      one('', ' ?', '\\s*', ' ?b?', ' ??', ' '),
+      one(')+', ')*', '){1,2}', '){2,3}', ')+?'),
+      one('', ')', ')+'),
+      one('', 'b', '$', '(?=b)', '(?!b)', 'A', 'ж+', 'b?a', '(b)\\1', '\\W'),
+    )
+    .map((parts) => parts.join(''))
+    .filter((source) => source.split('(').length === source.split(')').length)
+  let rewritten = 0
+  const property = fc.property(
+    loops,
+    one('g', 'gi', 'gm', 'gy'),
+    fc.array(texts),
+    (source, flags, samples) => {
+      if (new Plan(source, flags.replace(/[gy]/g, '')).rewritten) rewritten++
+      for (const text of samples) {
+        const [own, native] = [new Regex(source, `${flags}d`), new RegExp(source, `${flags}d`)]
+        for (let round = 0; round < 3; round++) {
+          expect(described(own.exec(text))).toEqual(described(native.exec(text)))
+        }
+        expect(text.replace(own, '<$1>')).toBe(text.replace(native, '<$1>'))
+      }
+    },
+  )
+  fc.assert(property, RUNS)
+  expect(rewritten).toBeGreaterThan(50)
 })
 
 test('names are taken out of groups and references, and nowhere else', () => {

@@ -3,6 +3,7 @@ import { mayHold } from './character-set.ts'
 import { type Costs, costsOf, longestRun, longestText, stepsAt } from './cost.ts'
 import { Delimiter } from './delimiter.ts'
 import { Matcher, RegexLimitError } from './matcher.ts'
+import { withWholeWords } from './possessive.ts'
 import { CHARACTER, Program, RUN, SAVE, UnsupportedRegex } from './program.ts'
 import { type Shortcut, shortcutOf } from './shortcut.ts'
 import { parseRegex, requiredLiterals } from './tree.ts'
@@ -26,6 +27,8 @@ const rarity = (literal: string): number =>
 
 /** Which engine runs a regex on which text. */
 export class Plan {
+  /** An equivalent of the regex, if there is one that backtracks less. */
+  readonly rewritten: string | undefined
   /** On a text up to this long, the runtime's engine is quick at worst. */
   readonly cheapLength: number = -1
   /** The rarest text that every match holds, or none. */
@@ -47,7 +50,12 @@ export class Plan {
   #distrust = 0
 
   constructor(source: string, flags: string, keepsGroups = false) {
-    const tree = parseRegex({ source, flags })
+    let tree = parseRegex({ source, flags })
+    const equivalent = withWholeWords(tree, flags)
+    if (equivalent !== source) {
+      this.rewritten = source = equivalent
+      tree = parseRegex({ source, flags })
+    }
     const literals = requiredLiterals(tree, flags)
     this.literal = literals.sort((one, other) => rarity(other) - rarity(one))[0] ?? ''
     const program = programOf(tree, flags, keepsGroups)

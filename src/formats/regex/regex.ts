@@ -81,7 +81,7 @@ export class Regex extends RegExp {
   }
 
   #asPlain(): RegExp {
-    this.#plain ??= new RegExp(this.source, this.flags)
+    this.#plain ??= new RegExp(this.#plan?.rewritten ?? this.source, this.flags)
     return this.#plain
   }
 
@@ -103,14 +103,20 @@ export class Regex extends RegExp {
     return plan.trusts(performance.now() - started) ? result : undefined
   }
 
-  #execByRuntime(text: string, { shortcut }: Plan): RegExpExecArray | null {
-    if (!shortcut || this.#isSticky) return super.exec(text)
+  #execByRuntime(text: string, { shortcut, rewritten }: Plan): RegExpExecArray | null {
+    const from = this.#usesLastIndex ? this.lastIndex : 0
+    if (!shortcut || this.#isSticky || shortcut.startsInRun(text, from)) {
+      return rewritten ? this.#execAs(this.#asPlain(), text) : super.exec(text)
+    }
     this.#shortcut ??= new RegExp(shortcut.source, this.flags)
-    if (!this.#usesLastIndex) return this.#shortcut.exec(text)
-    if (shortcut.startsInRun(text, this.lastIndex)) return super.exec(text)
-    this.#shortcut.lastIndex = this.lastIndex
-    const match = this.#shortcut.exec(text)
-    this.lastIndex = this.#shortcut.lastIndex
+    return this.#execAs(this.#shortcut, text)
+  }
+
+  #execAs(equivalent: RegExp, text: string): RegExpExecArray | null {
+    if (!this.#usesLastIndex) return equivalent.exec(text)
+    equivalent.lastIndex = this.lastIndex
+    const match = equivalent.exec(text)
+    this.lastIndex = equivalent.lastIndex
     return match
   }
 
