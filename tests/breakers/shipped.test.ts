@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'bun:test'
 import * as fc from 'fast-check'
+import { encodeText } from '../../src/core/bytes.ts'
+import { mend } from '../../src/formats/json/mend.ts'
 import { run } from './support.ts'
 
 const TIME = 1773500966
@@ -213,6 +215,10 @@ test.each([
     expect(events).toMatchObject([{ _raw: line, _time: TIME, v: value, note: 'inf\n' }, { v: 1 }])
     expect(counts.invalid).toBe(1)
   }
+})
+
+test('bytes that JSON escapes as nginx does are mended to valid UTF-8', () => {
+  expect(mend(String.raw`{"v":"\x16\xFF\xC3\xA9"}`)).toBe(encodeText('{"v":"\\u0016\ufffdé"}'))
 })
 
 const CRASH = 'Exception in thread T:\nTraceback (most recent call last):\n  File "a.py"\nOops: 1\n'

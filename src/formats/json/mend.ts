@@ -1,4 +1,4 @@
-import type { ByteText } from '../../core/bytes.ts'
+import { type ByteText, fromBytes, toBytes } from '../../core/bytes.ts'
 import { withoutTrailingCommas } from './object.ts'
 
 const STRING_OR_WORD = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|-?\b(?:nan|inf|undefined)\b/gis
@@ -17,7 +17,8 @@ function mendString(written: string): string {
   )
   if (UNESCAPED.test(text) || DRIVE.test(written))
     return written.replace(/\\"|[\\\0-\x1f]/g, keepingEscapes)
-  return text.replace(ESCAPE_OR_CONTROL, keepingEscapes)
+  // Escaped bytes need not be UTF-8.
+  return fromBytes(toBytes(text as ByteText)).replace(ESCAPE_OR_CONTROL, keepingEscapes)
 }
 
 const keepingEscapes = (part: string) => (part.length > 1 ? part : escaped(part))
