@@ -41,7 +41,7 @@ export async function importAndCompile(path) {
     host,
     lookups: await loadLookups(config.lookups, host),
     deliverTo: () => (event) => events.push(event.toObject()),
-    deadLetter: (_event, place) => failures.push(place),
+    deadLetter: (_event, place, reason) => failures.push(`${place} ${reason}`),
     onFailure: (...details) => failures.push(details),
   })
   const [intake] = engine.intakes.values()
