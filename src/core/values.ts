@@ -107,3 +107,6 @@ export function stringifyJson(value: unknown): string {
 export function encodeJson(value: unknown): ByteText {
   return encodeText(stringifyJson(value))
 }
+
+/** A text as it stands between the quotes of a JSON string. */
+export const escapedJson = (text: string): string => JSON.stringify(text).slice(1, -1)

@@ -74,9 +74,9 @@ export function parseObject(text: ByteText, options?: { limited: boolean }): Slo
   return source && scanner.space(source.end) === text.length ? new Slots(source) : undefined
 }
 
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)/gs.source
+/** A JSON string, which may be cut short. */
+export const STRING = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)/gs.source
 const NON_FINITE = new RegExp(`${STRING}|(NaN|-?Infinity)`, 'gs')
-const TRAILING_COMMA = new RegExp(`(${STRING})|,(?=\\s*(?:[}\\]]|$))`, 'gs')
 const SPACE = new RegExp(`(${STRING})|[ \\t\\r\\n]+`, 'gs')
 
 /** Valid JSON for Python's, whose `NaN` and `Infinity` become text. */
@@ -89,10 +89,6 @@ export function quoteNonFinite<Text extends string>(json: Text): Text {
 export function parseLoosely(text: ByteText, options?: { limited: boolean }): Slots | undefined {
   return parseObject(text, options) ?? parseObject(quoteNonFinite(text), options)
 }
-
-/** JSON without the commas that no value follows. */
-export const withoutTrailingCommas = <Text extends string>(json: Text): Text =>
-  json.replace(TRAILING_COMMA, '$1') as Text
 
 /** Valid JSON without the white space between its tokens. */
 export const compactJson = <Text extends string>(json: Text): Text =>

@@ -18,8 +18,8 @@ const STEPS_PER_CHARACTER = 256
 /** Bun reports no match when it gives up, which takes it far longer than this. */
 const DOUBTFUL_MILLISECONDS = 1
 const SLOW_MILLISECONDS = 10
-/** For each millisecond of a slow search, so many texts get the runtime's engine only where it is sure to be quick. */
-const TEXTS_OF_DISTRUST = 10
+/** After the runtime's engine was slow, so many texts get it only where it is sure to be quick. */
+const TEXTS_PER_SLOW_MILLISECOND = 10
 
 /** How likely a log is to lack it. */
 const rarity = (literal: string): number =>
@@ -97,7 +97,7 @@ export class Plan {
   /** Takes note of the runtime's time on a search, and says whether it can't have given up. */
   trusts(milliseconds: number): boolean {
     if (milliseconds > SLOW_MILLISECONDS)
-      this.#distrust = Math.ceil(milliseconds * TEXTS_OF_DISTRUST)
+      this.#distrust = Math.ceil(milliseconds * TEXTS_PER_SLOW_MILLISECOND)
     return milliseconds < (this.#compile ? DOUBTFUL_MILLISECONDS : 10 * SLOW_MILLISECONDS)
   }
 

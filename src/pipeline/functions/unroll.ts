@@ -4,7 +4,7 @@ import { option, section } from '../../core/schema/section.ts'
 import type { Event } from '../../event/event.ts'
 import { fieldAt } from '../../event/field-path.ts'
 import { flowFunction } from './function-type.ts'
-import { isHollow } from './hollow.ts'
+import { isHollow } from './support/hollow.ts'
 import { text } from './support/schemas.ts'
 
 /** Any other list is one that the pipeline chose, so an empty one means that nothing is wanted. */

@@ -1,4 +1,5 @@
 import protobuf, { type Reader } from 'protobufjs/minimal.js'
+import { escapedJson } from '../../core/values.ts'
 import { Bytes, escapesIn, Literal } from '../../core/words.ts'
 import { Output } from '../../destinations/encoding/output.ts'
 import {
@@ -23,7 +24,7 @@ const MAX_DEPTH = 100
 const [NULL, TRUE, FALSE] = ['null', 'true', 'false'].map((word) => new Literal(word))
 const ESCAPED_ATTRIBUTE = new Literal(ATTRIBUTE_PREFIX)
 const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) => {
-  const escaped = JSON.stringify(String.fromCharCode(byte)).slice(1, -1)
+  const escaped = escapedJson(String.fromCharCode(byte))
   return escaped.length > 1 ? new Literal(escaped) : undefined
 })
 const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) => {

@@ -1,6 +1,6 @@
 import { reveal } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
-import { type Fields, textOf } from '../../core/values.ts'
+import { escapedJson, type Fields, textOf } from '../../core/values.ts'
 import { expiring } from '../../destinations/auth/expiring.ts'
 import { serviceAccount } from '../../destinations/auth/google.ts'
 import type { Client, HttpRequest, Reply } from '../../destinations/sender/client.ts'
@@ -51,7 +51,7 @@ function userOf({ config, templates, client }: Setting) {
 /** A template pastes the password into JSON or a form, where it must stay text. */
 function escaperFor(body: string): (text: string) => string {
   if (/[Ee]ncode|stringify|replace/.test(body)) return (text) => text
-  if (/^\s*`\s*\{/.test(body)) return (text) => JSON.stringify(text).slice(1, -1)
+  if (/^\s*`\s*\{/.test(body)) return escapedJson
   return /^\s*['"`]?[\w.-]+=/.test(body) ? encodeURIComponent : (text) => text
 }
 

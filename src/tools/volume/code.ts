@@ -1,3 +1,4 @@
+import { escapedJson } from '../../core/values.ts'
 import { isReserved } from '../../event/names.ts'
 import type { Field } from './specimen.ts'
 
@@ -18,7 +19,7 @@ export const isNameable = ({ keys, isCopy }: Field): boolean =>
 
 export const literal = (value: unknown): string =>
   typeof value === 'string'
-    ? `'${JSON.stringify(value).slice(1, -1).replaceAll("'", "\\'")}'`
+    ? `'${escapedJson(value).replaceAll("'", "\\'")}'`
     : JSON.stringify(value)
 
 /** A regex's source that matches just the text. */

@@ -1,4 +1,5 @@
 import type { Scanner } from '../../../core/scanner.ts'
+import { escapedJson } from '../../../core/values.ts'
 
 /** One character, or the inside of a JavaScript class for several. */
 export type ClassItem = { code: number } | { ranges: string }
@@ -35,7 +36,7 @@ export const codeOf = (character: string): number => character.codePointAt(0) ??
 export function printCharacter(code: number, inClass = false): string {
   const character = String.fromCodePoint(code)
   if ((inClass ? /[\\\]^[\-/]/ : /[\\^$.*+?()[\]{}|/]/).test(character)) return `\\${character}`
-  if (/[\t\n\r]/.test(character)) return JSON.stringify(character).slice(1, -1)
+  if (/[\t\n\r]/.test(character)) return escapedJson(character)
   return code >= 0x20 && code < 0x7f ? character : `\\u{${code.toString(16)}}`
 }
 

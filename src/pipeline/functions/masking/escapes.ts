@@ -1,5 +1,6 @@
 import { Buffer, isUtf8 } from 'node:buffer'
 import { decodeHTMLStrict } from 'entities/decode'
+import { escapedJson } from '../../../core/values.ts'
 import type { Replacement } from './replacements.ts'
 import { narrowed } from './words.ts'
 
@@ -31,8 +32,6 @@ function meaningOf(written: string): string {
     : Buffer.from(written.replace(/%|\\x/g, ''), 'hex')
   return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1')
 }
-
-export const escapedJson = (text: string): string => JSON.stringify(text).slice(1, -1)
 
 export const escapedXml = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`)

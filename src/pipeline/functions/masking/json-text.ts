@@ -1,4 +1,5 @@
 import type { ByteText } from '../../../core/bytes.ts'
+import { escapedJson } from '../../../core/values.ts'
 import {
   BACKSLASH,
   CLOSE_BRACE,
@@ -10,7 +11,7 @@ import {
   OPEN_BRACKET,
   QUOTE,
 } from '../../../formats/json/scanner.ts'
-import { BACKSLASH_ESCAPES, escapedJson, View } from './escapes.ts'
+import { BACKSLASH_ESCAPES, View } from './escapes.ts'
 import { EVERYWHERE, type Place } from './places.ts'
 import { applied, type Replacement, type Replacements } from './replacements.ts'
 
