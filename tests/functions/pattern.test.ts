@@ -74,6 +74,8 @@ test.each([
   ['Acked 98 to 9f', 'Acked a to fe', 'Acked <*> to <*>'],
   ['Mail was sent to <ann>', 'Mail was sent to <bob>', 'Mail was sent to <<*>>'],
   ['Route via eth0 was added', 'Route via default was added', 'Route via <*> was added'],
+  ['Link state Idle -> Online', 'Link state Online -> Failed', 'Link state <*> -> <*>'],
+  ['Call entered CS_NEW', 'Call entered CS_HANGUP', 'Call entered <*>'],
 ])('one template: %j', (first, second, text) => {
   const [one, other, again] = mined(first, second, first)
   expect(other).toEqual({ id: one.id, text })
@@ -96,6 +98,8 @@ test.each([
   ['Hook was called', 'Hook was called arg0=1 arg1=2'],
   ['Worker 7 stopped', 'Worker not stopped'],
   ['Build step copy: /a/b', 'Build step copy: exit(0)'],
+  ['Built a new inbound TCP connection 1', 'Built a new inbound UDP connection 2'],
+  ['Host RAM: 12 GiB', 'Host Swap: 2 GiB'],
 ])('two templates: %j and %j', (first, second) => {
   const [one, other] = mined(first, second)
   expect(one.id).not.toBe(other.id)

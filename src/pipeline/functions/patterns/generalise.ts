@@ -59,6 +59,11 @@ class Stretch {
     return !this.isEmpty && this.terms.slice(0, -1).every(({ text }) => HEX_LETTERS.test(text))
   }
 
+  /** The prefix of a lone name such as `CS_NEW`, which the other names of its set share. */
+  get family(): string | undefined {
+    return this.terms.length === 2 ? /^[A-Za-z]+[-_]/.exec(this.terms[0].text)?.[0] : undefined
+  }
+
   get written(): string {
     const { terms } = this
     return terms.map(({ lead }, at) => (at < terms.length - 1 ? lead + WILDCARD : lead)).join('')
@@ -74,7 +79,8 @@ function doubtBetween(one: Stretch, other: Stretch): number {
   if (one.spaces !== other.spaces) return (one.isEmpty || other.isEmpty ? 5 : 3) * doubt
   if (one.isEmpty || other.isEmpty) return 1.5 * doubt
   if ((one.hasValue || other.hasValue) && one.isNumeric && other.isNumeric) return 0.5
-  if (one.doubt > 0 && other.doubt > 0) return doubt
+  if (one.doubt > 0 && other.doubt > 0)
+    return one.family && one.family === other.family ? doubt / 3 : doubt
   if (one.terms.length + other.terms.length > 3) return doubt / 2
   // Any one word may stand for a value, as `unknown` does for a host, if enough else agrees.
   // One that has a value beside it, as in `exit(0)`, is more likely added.

@@ -21,6 +21,7 @@ export const WILDCARD = '<*>'
 const OPTIONAL_KEY = 4
 const LONGEST_TEXT = 64
 const LONGEST_LEAD = 48
+const ARROW = /^ -+> $/
 const ADJACENT_VALUES = /<\*>(?:[\s:,./|;=+-]*<\*>)+/g
 
 function doubtOf({ role, text, gap }: Token, before: Token | undefined, next: Token): number {
@@ -35,7 +36,7 @@ function doubtOf({ role, text, gap }: Token, before: Token | undefined, next: To
   if (gap === ':' && before?.role === 'value' && !/^[:=]/.test(next.gap)) return 1
   if (isWording(word))
     return isAfterName && isPreposition(next.text) && !/ed$/.test(word) ? 3 : Infinity
-  if (isAfterName) return 1
+  if (isAfterName && !(next.role === 'value' && next.gap === ': ')) return 1
   const isEnclosed = /[[(<{]$/.test(gap) && /^[\])>}]/.test(next.gap)
   if (isNoun(word) && !isEnclosed)
     return isPreposition(cue) && isPreposition(next.text) ? 4 : Infinity
@@ -47,6 +48,10 @@ function doubtOf({ role, text, gap }: Token, before: Token | undefined, next: To
   if (isCode) return 6
   return /[-_.]/.test(text) ? 2 : 4
 }
+
+/** Whether a word stands on either side of a change, as in `idle -> online`. */
+const isState = (token: Token, next: Token | undefined): boolean =>
+  token.role === 'word' && next !== undefined && (ARROW.test(token.gap) || ARROW.test(next.gap))
 
 export function shown(lead: string): string {
   const text = lead.replace(/\s+/g, ' ').replace(ADJACENT_VALUES, WILDCARD)
@@ -67,7 +72,7 @@ export function termsOf(tokens: readonly Token[]): Term[] {
   let lead = ''
   for (const [at, token] of tokens.entries()) {
     lead += token.gap
-    if (token.role === 'value') {
+    if (token.role === 'value' || isState(token, tokens[at + 1])) {
       lead += WILDCARD
       continue
     }

@@ -39,6 +39,7 @@ const WORDING = setOf(`
   active inactive idle busy ready alive dead empty full free online offline local remote internal
   external inbound outbound input output upper lower left right primary secondary public private
   normal abnormal available unavailable present absent visible hidden early late slow fast total
+  tcp udp icmp
   abort accept access acquire add allocate allow apply attach begin bind block boot build call cancel
   change check clean clear close commit complete connect copy create delete deny destroy detach disable
   disconnect drop enable end enter execute exit expire fail fetch find finish flush get grant handle
