@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import process from 'node:process'
 import { configJsonSchema } from '../src/collector/config/json-schema.ts'
+import { bundledFunctions, splitFunctions } from '../src/tools/bundled-functions.ts'
 import { prebuiltParts } from './prebuilt.ts'
 
 /** The modules whose declarations make up the library's. They import no types from others. */
@@ -16,7 +17,7 @@ const PUBLIC = [
 process.chdir(join(import.meta.dirname, '..'))
 rmSync('dist', { recursive: true, force: true })
 
-// Each command is a chunk of its own, and no package is looked up on disk, so `serve` starts fast.
+// Each command and function is a chunk of its own, and no package is looked up on disk, so `serve` starts fast.
 const plugins = await prebuiltParts()
 const { metafile } = await Bun.build({
   entrypoints: ['main.ts'],
@@ -25,7 +26,7 @@ const { metafile } = await Bun.build({
   splitting: true,
   minify: { whitespace: true, syntax: true },
   metafile: true,
-  plugins,
+  plugins: [splitFunctions, ...plugins],
 })
 
 // These run on Deno too, and share their packages with the program that imports them.
@@ -36,7 +37,7 @@ await Bun.build({
   target: 'node',
   splitting: true,
   packages: 'external',
-  plugins,
+  plugins: [bundledFunctions, ...plugins],
 })
 
 await Bun.write('dist/schema.json', JSON.stringify(configJsonSchema(), null, 2))

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path'
 import { prebuiltConsole } from '../src/console/build.ts'
 import { runtimeCode } from '../src/runtimes/cloudflare/bundle/runtime-code.ts'
-import { bundledFunctions } from '../src/tools/bundled-functions.ts'
 
 /** The Kafka client's codecs read a file of WebAssembly, but for the entry that holds it. */
 const inlinedCodecs: Bun.BunPlugin = {
@@ -22,5 +21,5 @@ export async function prebuiltParts(): Promise<Bun.BunPlugin[]> {
       build.onLoad({ filter: /bundle[\\/]runtime-code\.ts$/ }, () => ({ contents, loader: 'js' }))
     },
   }
-  return [bundledFunctions, inlinedCodecs, prebuiltWorker, await prebuiltConsole()]
+  return [inlinedCodecs, prebuiltWorker, await prebuiltConsole()]
 }

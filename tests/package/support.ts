@@ -1,5 +1,6 @@
 import { expect } from 'bun:test'
 import { join } from 'node:path'
+import { CASES, FILES } from '../../bench/function-cases.ts'
 import {
   adminUrlOf,
   EVENT,
@@ -46,6 +47,24 @@ export const RELEASE_CHECKS = {
     const args = ['preview', '--ruleset', 'csv', '--json', sample]
     const expected = await run([process.execPath, join(ROOT, 'main.ts'), ...args], ROOT)
     expect(await run([command, ...args], '/')).toBe(expected)
+  },
+
+  async 'loads and compiles each function'(command) {
+    const functions = Object.entries(CASES).map(([name, { conf }]) => ({
+      id: name.split(' ')[0],
+      conf,
+    }))
+    using folder = folderWith({
+      ...FILES,
+      'b.json': {
+        lookups: Object.keys(FILES).flatMap((id) => (id.endsWith('.csv') ? { id, file: id } : [])),
+        pipelines: [
+          { id: 'all', conf: { functions } },
+          { id: 'empty', conf: { functions: [] } },
+        ],
+      },
+    })
+    expect(await run([command, 'check', '-c', 'b.json'], folder.path)).toContain('b.json')
   },
 
   async 'passes on its exit code'(command) {
