@@ -1,5 +1,6 @@
 import { Buffer, isUtf8 } from 'node:buffer'
 import type { Event } from '../event/event.ts'
+import { standardCharset } from '../formats/charset.ts'
 import { OPEN_BRACE, QUOTE } from '../formats/json/scanner.ts'
 import type { Framer } from './decoding.ts'
 import { Refusal } from './replies.ts'
@@ -92,8 +93,10 @@ export function encodingOf(file: Buffer): string | undefined {
   throw new Error('It is neither text nor packed in a known way. UTF-16 needs "encoding"')
 }
 
-export const charsetIn = (contentType: string): string | undefined =>
-  /;\s*charset\s*=\s*"?([^";\s]+)/i.exec(contentType)?.[1]
+export function charsetIn(contentType: string): string | undefined {
+  const label = /;\s*charset\s*=\s*"?([^";\s]+)/i.exec(contentType)?.[1]
+  return label && standardCharset(label)
+}
 
 const refusal = (what: string) =>
   new Refusal('unsupportedEncoding', { reason: `The body is ${what}` })

@@ -129,6 +129,13 @@ describe.each(Object.keys(RUNTIMES))('on %s', (runtime) => {
       [inChunks(latin1('\x93\xfa\x96\x7b'), 1), charset('Shift_JIS'), '日本'],
       [inChunks(utf16('a 😀'), 3), charset('utf-16'), 'a 😀'],
       [utf16('big').swap16(), charset('utf-16be'), 'big'],
+      [latin1('Zo\xeb'), charset('latin-1'), 'Zoë'],
+      [latin1('5 \xa4'), charset('ISO8859_15'), '5 €'],
+      [latin1('\x93\xfa\x96\x7b'), charset('cp932'), '日本'],
+      [latin1('\xc6\xfc\xcb\xdc'), charset('EUC_JP'), '日本'],
+      [latin1('\xd6\xd0'), charset('MS936'), '中'],
+      [utf16('little'), charset('utf_16_le'), 'little'],
+      ['\ufeffлог', { ...old, ...charset('utf_8_sig') }, 'лог'],
       [latin1('\xeb\xee\xe3'), old, 'лог'],
       ['лог', { ...old, ...charset('UTF-8') }, 'лог'],
     ]

@@ -1,4 +1,5 @@
 import { Buffer } from 'node:buffer'
+import { standardCharset } from '../../formats/charset.ts'
 
 // The encoded words of mail headers: RFC 2047.
 
@@ -19,7 +20,7 @@ function bytesOfWord([, , encoding, text]: RegExpExecArray): Buffer {
 
 export function decodeWords(text: string): string {
   return text.replace(RUN, (run, charset: string) =>
-    new TextDecoder(charset.split('*')[0]).decode(
+    new TextDecoder(standardCharset(charset.split('*')[0])).decode(
       Buffer.concat([...run.matchAll(WORD)].map(bytesOfWord)),
     ),
   )

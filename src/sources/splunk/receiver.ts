@@ -4,6 +4,7 @@ import type { Clock } from '../../core/clock.ts'
 import { isEncoding } from '../../core/schema/common.ts'
 import { Event } from '../../event/event.ts'
 import { Arrival } from '../../event/metadata.ts'
+import { standardCharset } from '../../formats/charset.ts'
 import { Inflater } from '../../formats/s2s/inflater.ts'
 import { type Labels, S2sError, type S2sItem, type S2sRecord } from '../../formats/s2s/record.ts'
 import { MAX_CHANNELS, RecordReader } from '../../formats/s2s/record-reader.ts'
@@ -228,7 +229,8 @@ export class Receiver {
     if (this.#channels.size === MAX_CHANNELS) {
       throw new S2sError(`Over ${MAX_CHANNELS} channels are open`, 'oversized')
     }
-    const { charset, host, source, sourcetype, index } = record
+    const { host, source, sourcetype, index } = record
+    const charset = record.charset && standardCharset(record.charset)
     const encoding = sender.encoding ?? (charset && isEncoding(charset) ? charset : undefined)
     const channel = new Channel(sender, { host, source, sourcetype, index }, arrival, encoding)
     this.#channels.set(record.channel, channel)
