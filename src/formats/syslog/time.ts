@@ -1,4 +1,13 @@
-import { COLON, DASH, DOT, isCapital, isDigit, isLetter, PLUS, SPACE } from '../time/characters.ts'
+import {
+  COLON,
+  DASH,
+  DOT,
+  isCapital,
+  isDigit,
+  isLetter,
+  mayBeSign,
+  SPACE,
+} from '../time/characters.ts'
 import { LETTER_T, readZone } from '../time/clock-forms.ts'
 import { MINUTE, SECOND } from '../time/index.ts'
 import { PLAIN_MONTHS } from '../time/months.ts'
@@ -111,7 +120,7 @@ function readClock(reading: Reading): boolean {
 function readZoneApart(reading: Reading): void {
   const start = reading.position
   const first = reading.peek(reading.peek() === SPACE ? 1 : 0)
-  if (!isCapital(first) && first !== PLUS && first !== DASH) return
+  if (!isCapital(first) && !mayBeSign(first)) return
   readZone(reading)
   if (!reading.hasOffset || !isCapital(first) || reading.offset === 0) return
   if (reading.peek() === COLON || !isNext(AFTER_HOST, reading)) return

@@ -25,6 +25,12 @@ export const spelledBothWays = (word: string) => [
 /** Java, .NET and browsers write these in times, most of all before PM. */
 export const NARROW_SPACES = ['\u202f', '\u00a0', '\u2009'].flatMap(spelledBothWays)
 
+/** Swedish, Norwegian and Finnish locales, among others, write offsets with U+2212. */
+export const MINUS_SIGNS = spelledBothWays('\u2212')
+/** The last two are what those signs start with. */
+export const mayBeSign = (code: number) =>
+  code === PLUS || code === DASH || code === 0x2212 || code === 0xe2
+
 /** A test for the given ASCII characters. */
 export function oneOf(characters: string): (code: number) => boolean {
   const members = new Uint8Array(128)

@@ -2,12 +2,12 @@ import { MINUTE, SECOND } from './calendar.ts'
 import {
   COLON,
   COMMA,
-  DASH,
   DOT,
   isAlphanumeric,
   isCapital,
   isDigit,
   isLetter,
+  mayBeSign,
   NARROW_SPACES,
   oneOf,
   PLUS,
@@ -199,7 +199,7 @@ export function readZone(reading: Reading): void {
   const isZone = isCapital(first)
     ? (isCapital(reading.peek(1)) ? reading.namedOffset() : reading.regionZone()) &&
       endsWord(reading)
-    : (first === PLUS || first === DASH) && readPlausibleOffset(reading, isApart)
+    : mayBeSign(first) && readPlausibleOffset(reading, isApart)
   if (isZone && (!isEnclosed || reading.skip(CLOSING_PARENTHESIS))) return
   if (isCapital(first) && reading.position === name && readUnknownZone(reading, true)) {
     const isSyslogHost =
@@ -234,10 +234,12 @@ export function readBias(reading: Reading): void {
 
 function readPlausibleOffset(reading: Reading, isApart: boolean): boolean {
   const start = reading.position
-  const looksCounted = reading.peek() === DASH && reading.peek(1) !== ZERO
+  const looksCounted = reading.sign() < 0 && reading.peek() !== ZERO
+  const digits = reading.position
+  reading.position = start
   if (!reading.numericOffset() || (reading.offset | 0) % (15 * MINUTE) !== 0) return false
-  const length = reading.position - start
-  if (length < 3 || (length === 3 && isApart && looksCounted)) return false
+  const length = reading.position - digits
+  if (length < 2 || (length === 2 && isApart && looksCounted)) return false
   const next = reading.peek()
   const runsOn = (next === DOT || next === SLASH) && isDigit(reading.peek(1))
   return !isAlphanumeric(next) && !runsOn

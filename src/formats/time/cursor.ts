@@ -1,4 +1,14 @@
-import { DASH, ESCAPE, isDigit, isLetter, PLUS, SPACE, type WordTable, ZERO } from './characters.ts'
+import {
+  DASH,
+  ESCAPE,
+  isDigit,
+  isLetter,
+  MINUS_SIGNS,
+  PLUS,
+  SPACE,
+  type WordTable,
+  ZERO,
+} from './characters.ts'
 
 const LETTER_M = 109
 const COLOURS = /(?:\x1b\[[\d;]{0,20}m){1,8}/y
@@ -74,7 +84,7 @@ export class Cursor {
 
   /** Reads `+` as 1 and `-` as -1; else gives 0. */
   sign(): number {
-    return this.skip(PLUS) ? 1 : this.skip(DASH) ? -1 : 0
+    return this.skip(PLUS) ? 1 : this.skip(DASH) || this.skipAny(MINUS_SIGNS) ? -1 : 0
   }
 
   /** Reads the digits of a decimal fraction of a second, as whole milliseconds. */
