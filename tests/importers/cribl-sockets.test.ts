@@ -16,11 +16,11 @@ test('syslog and TCP sources are carried over, and guarded ones stay closed', as
     secure: {
       type: 'syslog',
       host: '::',
-      tcpPort: 6514,
+      tcpPort: '6514',
       tls: { disabled: false, certPath: '/c.pem' },
     },
     off: { ...syslog, disabled: true },
-    text: { type: 'tcp', port: 5140, enableHeader: false, staleChannelFlushMs: 10_000 },
+    text: { type: 'tcp', port: '5140', enableHeader: false, staleChannelFlushMs: '10000' },
     guarded: { type: 'tcp', port: 5141, enableHeader: true },
   }
   const { config, gaps } = await importFiles({ 'local/cribl/inputs.yml': { inputs } })

@@ -6,6 +6,9 @@ import type { Conversion, Origin } from './draft.ts'
 const TUNING =
   /^(id|type|description|streamtags|status|notifications|criblSource|__|pq|max(?!Payload)|response|timeoutRetry|retry|keepAlive|useRoundRobin|dnsResolve|loadBalanceStats|excludeSelf|failedRequest|safeHeaders|flushPeriod|totalMemory|concurrency|activityLog|socketTimeout|requestTimeout|connectionTimeout|staleChannel|enableHealth|emitToken|useFwd|dropControl|reuseConn|stagePath|addIdToStage|removeEmpty|emptyDir|directoryBatch|writeHigh|deadletter|onDiskFull|verifyPerm|compressionLevel|signatureVersion|durationSeconds|baseFileName|fileNameSuffix|orphans|forceClose|elasticVersion|otlpVersion|messageFormat|batchByTags)/
 
+/** Cribl also takes these numbers in quotes, and a variable gives them as text. */
+const NUMERIC = /^port$|(?:Port|Ms|Sec|Timeout|Size|Cxn|KB)$/
+
 /** The text of an expression that is a constant, or of a plain name. */
 export function constantOf(expression: unknown): string | undefined {
   const text = String(expression ?? '').trim()
@@ -30,6 +33,9 @@ export class Settings {
       const variable = itemIn(conversion.visible, 'vars', name)
       const bound = key.slice('__template_'.length)
       values[bound] = constantOf(recordIn(variable?.value).value) ?? values[bound]
+    }
+    for (const [key, value] of Object.entries(values)) {
+      if (NUMERIC.test(key) && /^\d+$/.test(String(value))) values[key] = Number(value)
     }
     this.#unread = new Set(
       Object.keys(values).filter((key) => !TUNING.test(key) && !isBlank(values[key])),
