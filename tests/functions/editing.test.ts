@@ -275,6 +275,7 @@ describe('reshaping', () => {
     ['json_unroll', { path: 'data.items' }],
     ['unroll', { srcExpr: 'data.items', dstField: 'item' }],
     ['unroll', { srcExpr: 'data.items' }],
+    ['unroll', { srcExpr: "(__e[ 'data' ]?.['items']) // the list" }],
   ])('%s %j loses no content beside an empty array, unless it acts as Cribl', (id, conf) => {
     const json = '{"id":1.0,"data":{"items":[]}}'
     const own = pipeline([{ id, conf }])
@@ -286,16 +287,19 @@ describe('reshaping', () => {
     expect([theirs.run(jsonEvent(json)), theirs.counted(id)]).toEqual([[], 1])
   })
 
-  test.each(['items.slice(1)', '__chosen', "__e['__chosen']"])(
-    'unroll drops an event of which %s selects nothing',
-    (srcExpr) => {
-      const { run, counted } = pipeline([
-        { id: 'eval', conf: { add: [{ name: '__chosen', value: '[]' }] } },
-        { id: 'unroll', conf: { srcExpr, dstField: 'item' } },
-      ])
-      expect([run({ id: 1, items: [1] }), counted('unroll')]).toEqual([[], 1])
-    },
-  )
+  test.each([
+    'items.slice(1)',
+    '__chosen',
+    "__e['__chosen']",
+    '__e?.__chosen',
+    '__e[ "__chosen" ]',
+  ])('unroll drops an event of which %s selects nothing', (srcExpr) => {
+    const { run, counted } = pipeline([
+      { id: 'eval', conf: { add: [{ name: '__chosen', value: '[]' }] } },
+      { id: 'unroll', conf: { srcExpr, dstField: 'item' } },
+    ])
+    expect([run({ id: 1, items: [1] }), counted('unroll')]).toEqual([[], 1])
+  })
 
   test('xml_unroll makes an event of each element, with those it inherits', () => {
     const xml = '<P><id>é😀</id><C k="a>b"><n>1 &amp; 2</n></C><C/></P>'

@@ -3,13 +3,17 @@ import { at } from '../../core/schema/config-error.ts'
 import { option, section } from '../../core/schema/section.ts'
 import type { Event } from '../../event/event.ts'
 import { fieldAt } from '../../event/field-path.ts'
+import { namesOf, parseExpression } from '../../expressions/syntax.ts'
 import { flowFunction } from './function-type.ts'
 import { isHollow } from './support/hollow.ts'
 import { text } from './support/schemas.ts'
 
 /** Any other list is one that the pipeline chose, so an empty one means that nothing is wanted. */
-const OWN_FIELD =
-  /^(?:__e(?=[.[])|(?!__)[\p{L}_$][\p{L}\d_$]*)(?!\.__|\[['"]__)(?:\??\.[\p{L}\d_$]+|\[(?:\d+|'[^']*'|"[^"]*")\])*$/u
+function isOwnField(source: string): boolean {
+  const [first, second] = namesOf(parseExpression(source.trim() || 'undefined'))
+  const name = first === '__e' ? second : first
+  return first !== 'C' && name !== undefined && !name.startsWith('__')
+}
 
 /** Whether its text, its JSON or its fields say anything. */
 function hasContent(event: Event): boolean {
@@ -28,7 +32,7 @@ export const unroll = flowFunction({
   flow(conf, { expressions, next, drop, forEach, compat }) {
     const arrayOf = at(['srcExpr'], () => expressions.value(conf.srcExpr))
     const destination = fieldAt(conf.dstField || '_raw')
-    const mayPass = !compat && OWN_FIELD.test(conf.srcExpr.trim())
+    const mayPass = !compat && isOwnField(conf.srcExpr)
     return (event) => {
       const elements = arrayOf(event)
       if (!Array.isArray(elements)) return next(event)
