@@ -20,9 +20,15 @@ export interface BreakerContext {
 
 /** Both methods compile what the ids name, so call them once, with the config. */
 export interface Rulesets {
-  select(ids: readonly string[]): (arrival: Arrival) => Breaker
+  /** With `takesDocuments`, the fallback keeps pretty-printed JSON whole. */
+  select(ids: readonly string[], takesDocuments?: boolean): (arrival: Arrival) => Breaker
   /** Reads a whole event's time, in seconds, as the first rule that matches it would. */
   timerFor(ids: readonly string[]): (event: Event) => number | undefined
+}
+
+const PRETTY_JSON = {
+  condition: String.raw`/^\s*[[{][\s[{]*\n[\s{]*"/.test(_raw)`,
+  type: 'json_array',
 }
 
 export function compileRulesets(
@@ -32,7 +38,9 @@ export function compileRulesets(
 ): Rulesets {
   const zone = typeof timezone === 'object' ? timezone : timeZone(timezone)
   const context = { host, zone, expressions }
-  const fallback = compileRule(parseConfig(ruleSchema, {}), 'fallback', context)
+  const fallbackOf = (rule: object) =>
+    compileRule(parseConfig(ruleSchema, rule), 'fallback', context)
+  const fallback = fallbackOf({})
 
   const rulesById = new Map<string, () => Rule[]>()
   for (const shipped of shippedRulesets) {
@@ -53,8 +61,12 @@ export function compileRulesets(
     ids.flatMap((id) => findById(rulesById, id, 'ruleset')())
 
   return {
-    select(ids) {
-      const rules = [...rulesOf(ids), fallback]
+    select(ids, takesDocuments) {
+      const rules = [
+        ...rulesOf(ids),
+        takesDocuments ? fallbackOf(PRETTY_JSON) : [],
+        fallback,
+      ].flat()
       return (arrival) => new Breaker(rules, arrival)
     },
     timerFor(ids) {

@@ -252,6 +252,15 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     expect((await send('/okta', undefined, challenge, 'GET')).status).toBe(401)
   })
 
+  test('an unsigned body of pretty-printed JSON gives whole objects', async () => {
+    const alert = { title: 'down', tags: { team: 'db' } }
+    const eventsOf = async (body) =>
+      (await send('/okta', body, bearer)).events.map(({ event }) => event)
+    expect(await eventsOf(JSON.stringify(alert, null, 2))).toEqual([alert])
+    expect(await eventsOf(JSON.stringify([alert, alert], null, 2))).toEqual([alert, alert])
+    expect(await eventsOf('{\n}\n"a"')).toEqual(['{', '}', '"a"'])
+  })
+
   test('what cannot be made safe gets 503', async () => {
     sink.answer = () => new Response(null, { status: 503 })
     const replies = await Promise.all([
