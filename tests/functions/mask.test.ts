@@ -390,6 +390,15 @@ describe('a JSON _raw stays JSON', () => {
   })
 })
 
+test.each([
+  ['/%20/g', "' '", 'web%20server', 'web server'],
+  ['/&amp;/g', "'&'", 'Smith&amp;Sons', 'Smith&Sons'],
+  ['/.+/', 'encodeURIComponent(g0)', 'web server', 'web%20server'],
+])('%s as %s only changes escapes, so copies stay', (regex, replaceExpr, before, after) => {
+  const event = result({ name: before, copy: before }, mask(regex, replaceExpr, ['name']))
+  expect(event).toEqual({ name: after, copy: before })
+})
+
 test('wording is the letters and digits of a text, without escaped spacing', () => {
   const wordingOf = (text) => text.replace(/\\[nrt]|[^\p{L}\p{N}]/gu, '')
   const texts = fc.string({ unit: fc.constantFrom(...'an1 _\\é—٣𝒜😀'), maxLength: 4 })
