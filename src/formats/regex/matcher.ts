@@ -23,6 +23,8 @@ const FORGETFUL_STEPS_PER_CHARACTER = 8
 /** What a regex may take where back-references, or groups in lookarounds, keep it from being linear. */
 const MAX_STEPS = 5_000_000
 const MAX_STEPS_PER_CHARACTER = 50
+/** Such a regex often scans a line once for each word, which is far cheaper than remembering. */
+const QUADRATIC_STEPS = 500_000
 const STEPS_PER_STATE = 20
 
 /** A search runs to its end before another starts, so all can share this. */
@@ -98,8 +100,10 @@ export class Matcher {
     this.#text = text
     this.#isUnicode = /[uv]/.test(program.flags)
     this.#slots = new Array(program.slotCount).fill(-1)
-    this.#limit =
-      text.length * (program.isLinear ? FORGETFUL_STEPS_PER_CHARACTER : MAX_STEPS_PER_CHARACTER)
+    const { length } = text
+    this.#limit = program.isLinear
+      ? length * FORGETFUL_STEPS_PER_CHARACTER
+      : Math.max(length * MAX_STEPS_PER_CHARACTER, Math.min(length * length, QUADRATIC_STEPS))
   }
 
   /** The first match from this position on. */
