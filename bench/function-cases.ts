@@ -190,6 +190,7 @@ export const CASES: Record<string, Case> = {
   splunk_ingest_eval: on('access', { assignments: 'size=len(_raw)' }),
   splunk_kv: on('kvp'),
   splunk_lookup: on('fields', { file: 'users.csv', inputs: [{ column: 'user' }] }),
+  splunk_multikv: on('lines'),
   splunk_rewrite: on('access', {
     regex: '"(GET|POST) ',
     format: 'sourcetype::web:$1',

@@ -63,7 +63,7 @@ test(
 test(
   'gaps are printed and exit with 2; a wrong path exits with 1',
   async () => {
-    using folder = folderWith({ 'TA/props.conf': '[app]\nKV_MODE = multi', 'empty/a.txt': 'text' })
+    using folder = folderWith({ 'TA/props.conf': '[app]\nKV_MODE = yaml', 'empty/a.txt': 'text' })
     const run = (path) => runCli(['import', 'splunk', path, '--out', 'out'], { cwd: folder.path })
     const { code, stdout } = await run('TA/props.conf')
     expect([code, stdout]).toEqual([2, expect.stringContaining('props.conf:2 [app]: KV_MODE')])

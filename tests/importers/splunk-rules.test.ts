@@ -323,6 +323,75 @@ EXTRACT-a = (?<word>x\\d)`
   })
 })
 
+test('an extracted value has no white space around it, and is absent if it has nothing else', async () => {
+  const props = 'EXTRACT-a = user:(?<user>[^;]*);note:(?<note>[^;]*)'
+  expect(await fieldsOf(props, '', 'user:\t ann lee ;note: ;')).toEqual({ user: 'ann lee' })
+})
+
+test('Windows events in text get the breaking and the fields that Splunk builds in', async () => {
+  const { run, report } = await addOn('[WinEventLog:Security]\nFIELDALIAS-a = Account_Name AS user')
+  const message = [
+    'A password was reset.\r\n',
+    'Subject:\r\n\tAccount Name:\t\tann',
+    'Target:\r\n\tAccount Name:\t\tbo b',
+    '\tLast Set:\t6/1/2025 1:00:00 PM',
+    'path=C:',
+  ].join('\r\n')
+  const text = `06/15/2025 09:30:00 AM\r\nEventCode=4724\r\nKeywords=Audit Success\r\nMessage=${message}\r\n`
+  const name = 'WinEventLog:Security'
+  const events = run(text + text, { sourcetype: name, source: name })
+  expect([report, events.length]).toEqual([[], 2])
+  const { _raw, sourcetype, source, cribl_breaker, ...fields } = events[1]
+  expect(fields).toEqual({
+    _time: Date.parse('2025-06-15T09:30:00Z') / 1000,
+    EventCode: '4724',
+    Keywords: 'Audit Success',
+    Message: message,
+    Account_Name: ['ann', 'bo b'],
+    Last_Set: '6/1/2025 1:00:00 PM',
+    user: ['ann', 'bo b'],
+  })
+  const other = await addOn('[app]\nEVAL-a = 1')
+  expect(other.run(text, { source: name })[0].EventCode).toBeUndefined()
+})
+
+describe('KV_MODE = multi', () => {
+  test('makes an event of each row, before aliases; other events pass', async () => {
+    const props = '[app]\nKV_MODE = multi\nFIELDALIAS-a = PID AS pid\nEXTRACT-a = (?<first>\\w+)'
+    const { run } = await addOn(props)
+    const names = '  PID  USER  COMMAND'
+    expect(run(`${names}\n    1  root  init -x\n${names}\n   20  ann`)).toMatchObject([
+      { _raw: '    1  root  init -x', first: 'PID', pid: '1', USER: 'root', COMMAND: 'init -x' },
+      { _raw: '   20  ann', first: 'PID', pid: '20', USER: 'ann' },
+    ])
+    expect(run('no table')).toMatchObject([{ _raw: 'no table', first: 'no' }])
+  })
+
+  test('follows multikv.conf, where a cell may be empty', async () => {
+    const tokens = '_tokenize_, -1, "\t", 0'
+    const { run, report } = await addOn(
+      '[app]\nKV_MODE = multi_tabs\n[b]\nKV_MODE = multi:chop',
+      '',
+      {
+        'default/multikv.conf': `[tabs]\nheader.tokens = ${tokens}\n[chop]\nheader.tokens = _chop_, 0, 4`,
+      },
+    )
+    const [row] = run('a.b\tgap\tc\nx y\t\t3')
+    expect([row['a.b'], row.gap, row.c]).toEqual(['x y', undefined, '3'])
+    expect(report.map(({ place }) => place)).toEqual(['default/props.conf:4 [b]'])
+  })
+
+  test("reads Windows' performance counters", async () => {
+    const { run } = await addOn('[PerfmonMk:CPU]\nFIELDALIAS-a = %_Idle AS idle')
+    const text =
+      'collection=CPU\ncategory=CPU\nobject="Processor"\ninstance\t%_Idle\t\n0\t97\t\n1\t95\t'
+    expect(run(text, { sourcetype: 'PerfmonMk:CPU', source: 'PerfmonMk:CPU' })).toMatchObject([
+      { object: 'Processor', instance: '0', idle: '97' },
+      { object: 'Processor', instance: '1', idle: '95' },
+    ])
+  })
+})
+
 test('all that is left out is reported by name and place, and the rest works', async () => {
   const { run, report } = await addOn(
     String.raw`[app]
@@ -332,7 +401,7 @@ EVAL-fine = 1
 REPORT-x = undefined_one
 LOOKUP-x = absent key
 TRANSFORMS-x = route
-KV_MODE = multi
+KV_MODE = multi_absent
 CHARSET = UTF-16LE
 TZ = Mars/Olympus
 SHOULD_LINEMERGE = maybe

@@ -42,6 +42,7 @@ export const loaders: Record<string, () => FunctionType> = {
   splunk_extract: () => load('./splunk/extract.ts').splunkExtract,
   splunk_ingest_eval: () => load('./splunk/calculate.ts').splunkIngestEval,
   splunk_kv: () => load('./splunk/kv.ts').splunkKv,
+  splunk_multikv: () => load('./splunk/multikv.ts').splunkMultikv,
   splunk_lookup: () => load('./splunk/lookup.ts').splunkLookup,
   splunk_rewrite: () => load('./splunk/rewrite.ts').splunkRewrite,
   splunk_sed: () => load('./splunk/sed.ts').splunkSed,

@@ -53,7 +53,7 @@ export const splunkExtract = editFunction({
         for (const { name, value, fixedName } of outputs) {
           const isUnset = value.length === 1 && match[value[0] as number] === undefined
           if (isUnset && typeof value[0] === 'number') continue
-          onField(fixedName || clean(fill(name, match)), fill(value, match))
+          onField(fixedName || clean(fill(name, match)), fill(value, match).trim())
         }
         if (!repeats) break
       }

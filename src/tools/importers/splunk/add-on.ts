@@ -4,6 +4,7 @@ import { type FileTree, readTree } from '../input.ts'
 import { BUILT_IN_PROPS } from './built-in-props.ts'
 import { BUILT_IN_TRANSFORMS } from './built-in-transforms.ts'
 import { type Conf, type ConfFile, parseConf } from './conf.ts'
+import { BUILT_IN_MULTIKV } from './multikv.ts'
 import type { Report } from './report.ts'
 
 const BUILT_IN_FILE = 'built-in'
@@ -11,6 +12,7 @@ const BUILT_IN_FILE = 'built-in'
 export interface AddOn {
   props: Conf
   transforms: Conf
+  multikv: Conf
   fields: Conf
   /** By path from the add-on's own folder. */
   files: FileTree
@@ -43,11 +45,15 @@ export function readAddOn(path: string, report: Report): AddOn {
   const ownTransforms = read('transforms.conf')
   const props = withBuiltIn(BUILT_IN_PROPS, 'props.conf')
   const assigned = assignedSourcetypes(ownProps, ownTransforms)
-  for (const name of props.keys())
-    if (!ownProps.has(name) && !assigned.includes(name)) props.delete(name)
+  const named = [...ownProps.keys(), ...assigned]
+  for (const name of props.keys()) {
+    const start = /^source::(\w+)\.{3}$/.exec(name)?.[1]
+    if (!named.some((own) => (start ? own.includes(start) : own === name))) props.delete(name)
+  }
   for (const name of assigned) if (!props.has(name)) props.set(name, new Map())
   const transforms = withBuiltIn(BUILT_IN_TRANSFORMS, 'transforms.conf')
-  return { props, transforms, fields: read('fields.conf'), files }
+  const multikv = withBuiltIn(BUILT_IN_MULTIKV, 'multikv.conf')
+  return { props, transforms, multikv, fields: read('fields.conf'), files }
 }
 
 /** The sourcetypes that the add-on gives to events. They are its own, even with no stanza. */

@@ -11,8 +11,31 @@ SHOULD_LINEMERGE = false
 TIME_PREFIX = \[
 REPORT-access = access-extractions`
 
-/** One of these applies only if the add-on names its sourcetype. */
-export const BUILT_IN_PROPS = `
+const WINDOWS_EVENT = `
+SHOULD_LINEMERGE = false
+REPORT-MESSAGE = wel-message, wel-eq-kv, wel-col-kv`
+
+const endedBy = (input: string) => String.raw`
+SHOULD_LINEMERGE = false
+LINE_BREAKER = ([\r\n]+---splunk-${input}-end-of-event---[\r\n]*)`
+
+/** One of these applies only if the add-on names its sourcetype, or the start of its source. */
+export const BUILT_IN_PROPS = String.raw`
+[source::WinEventLog...]${WINDOWS_EVENT}
+LINE_BREAKER = ([\r\n]+)(?=\d\d/\d\d/\d+ [\d:.]{8,} [AaPp][Mm]|<Event[ >])
+KV_MODE = none
+[source::WMI...]${WINDOWS_EVENT}
+TRANSFORMS-FIELDS = wmi-host, wmi-override-host
+[wmi]${endedBy('wmi')}
+[ActiveDirectory]${endedBy('admon')}
+EXTRACT-GUID = (?i)guid\s*=\s*(?<guid_lookup>[-\w]+)
+EXTRACT-SID = objectSid\s*=\s*(?<sid_lookup>\S+)
+REPORT-MESSAGE = ad-kv
+[source::PerfmonMk...]
+EXTRACT-collection,category,object = ${['collection', 'category', 'object'].map((name) => `^${name}="?(?<${name}>[^"\\n]+)"?`).join('\\s+')}
+KV_MODE = multi_PerfmonMk
+[cisco:asa]
+SHOULD_LINEMERGE = false
 [syslog]${SYSLOG}
 TRANSFORMS = syslog-host
 [linux_messages_syslog]${SYSLOG}

@@ -22,6 +22,7 @@ const VALUES = {
   float: either('\\d*\\.\\d+', '[[int]]'),
   octet: ranging(0, 255),
   ipv4: field('ip', listOf('[[octet]]', '\\.', '{3}')) + maybe(':[[int:port]]'),
+  ip: `(?<!\\d)(${listOf('\\d{1,3}', '\\.', '{3}')})(?!\\d)`,
   qstring: quoted(field('', UNTIL_QUOTE)),
   sbstring: `\\[${field('', '[^\\]]*')}\\]`,
 }
@@ -107,6 +108,23 @@ const rewrite = (name: string, regex: string, key: string, format: string) =>
 const stripper = (parts: string, afterTime: string) =>
   rewrite(`syslog-header-stripper-${parts}`, `${TIME}${afterTime}(.*)$`, '_raw', '$1')
 
+const pairs = (name: string, regex: string, sourceKey = '_raw') =>
+  `${extraction([name, regex])}\nFORMAT = $1::$2\nMV_ADD = true\nSOURCE_KEY = ${sourceKey}`
+
+const hostIn = (name: string, key: string) =>
+  rewrite(name, `${key}=([^\\r\\n]+)`, 'MetaData:Host', 'host::$1')
+
+/** A Windows event as text has `Name=value` lines, and last a message with `Label: value` lines. */
+const WINDOWS = [
+  extraction(['wel-message', `(?s)\\nMessage=${field('Message', '.+')}`]),
+  pairs('wel-eq-kv', '(?m)^([^=\\n]+)=(.*)$(?=(?s:.*?)\\nMessage=)'),
+  pairs('wel-col-kv', '\\n([^\\r\\n:]+):[\\t ](.*)', 'Message'),
+  pairs('ad-kv', '([-\\w]+)=(.*)'),
+  hostIn('wmi-host', 'ComputerName'),
+  hostIn('wmi-override-host', 'wmi_hostname'),
+  '[perfmon-kv]\nDELIMS = "\\n", "="',
+]
+
 export const BUILT_IN_TRANSFORMS = [
   ...Object.entries({ ...VALUES, ...URLS, ...ACCESS_LOG }).map(extraction),
   extraction(['syslog-extractions', `\\s${TAG}:\\s`]),
@@ -116,6 +134,7 @@ export const BUILT_IN_TRANSFORMS = [
     'MetaData:Host',
     'host::$1',
   ),
+  ...WINDOWS,
   stripper('ts', ''),
   stripper('ts-host', '\\S*\\s'),
   stripper('ts-host-proc', '.*?:\\s'),

@@ -2,6 +2,7 @@ import { booleanOf, type Setting, wordsOf } from './conf.ts'
 import type { Applied, Layers } from './layers.ts'
 import { lookupConfs, withTableIds } from './lookups.ts'
 import { expandModular } from './modular.ts'
+import { multikvConf } from './multikv.ts'
 import { pipelinesOf } from './phase.ts'
 import { allOf, describe } from './stanzas.ts'
 import { type Conversion, labelled, type Pipeline, type Step, splunkStep } from './steps.ts'
@@ -73,13 +74,20 @@ function keyValueSteps(layers: Layers, conversion: Conversion): Step[] {
     const filter = layers.whereUnset(key, amongOwn)
     return [...layers.find(new RegExp(`^${key}$`)), ...(filter === false ? [] : [{ filter }])]
   }
-  const { report } = conversion
+  const { report, addOn } = conversion
   return choicesOf('KV_MODE', true).flatMap(({ setting, filter }) => {
     const mode = setting?.value.toLowerCase() ?? 'auto'
     const description = setting ? describe(setting) : 'KV_MODE is auto by default'
     if (mode === 'none') return []
     if (!mode.startsWith('auto')) {
       const step = report.attempt(setting, () => {
+        const [isTable, name] = /^multi(?:[_:](.+))?$/.exec(mode) ?? []
+        if (isTable)
+          return splunkStep(
+            'splunk_multikv',
+            name ? multikvConf(name, addOn.multikv) : {},
+            conversion,
+          )
         if (mode !== 'json' && mode !== 'xml') throw new Error(`The mode ${mode} is not supported`)
         return splunkStep('splunk_kv', { mode }, conversion)
       })

@@ -1,5 +1,5 @@
 import { parseConfig } from '../../../core/schema/section.ts'
-import type { EditType, FunctionContext } from '../../../pipeline/functions/function-type.ts'
+import type { FlowContext, FunctionContext } from '../../../pipeline/functions/function-type.ts'
 import { functionType } from '../../../pipeline/functions/index.ts'
 import type { AddOn } from './add-on.ts'
 import type { Tables } from './lookups.ts'
@@ -32,8 +32,11 @@ export interface Conversion {
 
 /** A step of a Splunk function. Throws what `check` would, so that only its setting is left out. */
 export function splunkStep(id: `splunk_${string}`, conf: object, { context }: Conversion): Step {
-  const type = functionType(id) as EditType
-  type.edit(parseConfig(type.schema, JSON.parse(JSON.stringify(conf))), context)
+  const type = functionType(id)
+  const parsed = parseConfig(type.schema, JSON.parse(JSON.stringify(conf)))
+  // Nothing flows in a trial, so the rest of a flow's context is not needed.
+  if ('flow' in type) type.flow(parsed, context as FlowContext)
+  else type.edit(parsed, context)
   return { id, conf }
 }
 
