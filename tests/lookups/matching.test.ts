@@ -73,7 +73,7 @@ test('ranges match as ipaddr.js says', async () => {
 })
 
 test('a lone address is a range, a mapped one is IPv4, and malformed rows are reported', async () => {
-  const matcher = await matcherOf(['10.0.0.1', 'oops', '10.0.0.0/33'], { mode: 'cidr' })
+  const matcher = await matcherOf(['"10.0.0.1 "', 'oops', '10.0.0.0/33'], { mode: 'cidr' })
   const values = ['::ffff:10.0.0.1', '10.0.0.2', 'oops']
   expect(values.map((value) => matcher.first([value]))).toEqual([0, undefined, undefined])
   expect(matcher.logged).toMatchObject([{ level: 'warn', rows: 2, firstLine: 3 }])

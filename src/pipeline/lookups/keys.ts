@@ -82,7 +82,7 @@ export class RangeKey implements Key {
   }
 
   add(row: number): boolean {
-    const length = readRange(this.#table.cell(row, this.#position), this.#address)
+    const length = readRange(this.#table.cell(row, this.#position).trim(), this.#address)
     if (length < 0) return false
     this.#networks.set(this.#address, row * ADDRESS_WORDS)
     this.#lengths[row] = length
