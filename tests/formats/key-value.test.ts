@@ -23,6 +23,7 @@ describe('key=value', () => {
     [raw`msg="say \"hi\" now" u="CORP\nancy"`, { msg: 'say "hi" now', u: raw`CORP\nancy` }],
     ['msg="user "kim" left" rc=0', { msg: 'user "kim" left', rc: '0' }],
     [`a='it's ok' b='x' c='tis`, { a: "it's ok", b: 'x', c: "'tis" }],
+    [raw`by=CN\=gw,O\=a, C\=us,n=1`, { by: raw`CN\=gw,O\=a, C\=us`, n: '1' }],
     ['a="cut b="2"', { a: '"cut', b: '2' }],
     ['a="1";b="2"c="3"', { a: '1', b: '2', c: '3' }],
     ['"a b"=1 said "go c=2', { 'a b': '1', c: '2' }],

@@ -25,6 +25,9 @@ const MAX_DEPTH = 4
 const AUDIT_RECORD = /audit\(|auid=/
 /** A value such as `<User 7>`. With a pair inside, the angles are around pairs instead. */
 const IN_ANGLES = /<[^<>="\n]{1,200}>(?![^\s,])/y
+/** Goes on with a value that escapes its `=`, as in `CN\=gw,O\=acme`. */
+const ESCAPED_PAIR = /, ?\w+\\=/y
+const IN_BRACES = /^\{[^{}"]+\}$/
 const JSON_START = /[[{\s]+"/y
 
 /** Reads the `key=value` pairs of a text, and passes over other words. */
@@ -35,11 +38,13 @@ export class PairReader {
   readonly #delimiter: string
   readonly #cleans: boolean
   readonly #holdsSpaces: boolean
+  readonly #dropsBraces: boolean
   readonly #withoutColours: (text: string) => string
   /** Finds a value right after its `=`. */
   readonly #tightPair: RegExp
   #isTight: boolean | undefined
   #isMultiline = false
+  #escapesEquals = false
   #isAudit: boolean | undefined
   /** After one bracket that never closes, no other is looked into: this keeps the work linear. */
   #mayGroup = true
@@ -50,7 +55,9 @@ export class PairReader {
   /** Where the pairs that it holds start, or -1. */
   #inner = -1
 
-  constructor(syntax: PairSyntax) {
+  /** With `dropsBraces`, as in Cribl, `{a,b}` is the value `a,b`. */
+  constructor(syntax: PairSyntax, dropsBraces = false) {
+    this.#dropsBraces = dropsBraces && !syntax.allowedValueChars?.includes('{')
     this.#marks = marksOf(syntax)
     this.#equals = syntax.keyValueDelimiter
     this.#delimiter = syntax.pairDelimiter ?? ''
@@ -64,6 +71,7 @@ export class PairReader {
   /** A value that holds pairs itself, in brackets or as auditd's `msg`, is followed by them. */
   read(text: string, spans: FieldSpans, start = 0, end = text.length): void {
     this.#isMultiline = !this.#delimiter && text.includes('\n') && text.trimEnd().includes('\n')
+    this.#escapesEquals = !this.#delimiter && text.includes('\\=')
     this.#isAudit = this.#isTight = undefined
     this.#mayGroup = true
     this.#names.isInAngles = false
@@ -78,7 +86,7 @@ export class PairReader {
     const isPlain =
       this.#equals.length === 1 && !this.#holdsSpaces && !this.#cleans && !this.#isMultiline
     for (let at = from; at < end; ) {
-      if (isPlain && !names.isInAngles) {
+      if (isPlain && !names.isInAngles && !this.#escapesEquals) {
         at = readPlainPairs(marks, text, spans, at, end, !this.#isTight)
       }
       at = names.find(text, at, end)
@@ -191,12 +199,21 @@ export class PairReader {
       if (mark & (MAY_END_VALUE | OPENS)) break
     }
     if (at < end && !(mark & ENDS_VALUE)) at = this.#bareEnd(text, at, end)
+    while (this.#escapesEquals && at < end) {
+      ESCAPED_PAIR.lastIndex = at
+      if (!ESCAPED_PAIR.test(text)) break
+      at = this.#bareEnd(text, ESCAPED_PAIR.lastIndex, end)
+    }
     if (this.#isMultiline) at = Math.max(at, this.#endOfSolePair(text, start))
     this.#start = start
     this.#end = this.#holdsSpaces || this.#isMultiline ? trimEnd(text, start, at) : at
     this.#decode = undefined
     if (this.#names.isInAngles && /^[^<]*>$/.test(text.slice(start, this.#end))) {
       this.#names.isInAngles = false
+      this.#end--
+    }
+    if (this.#dropsBraces && text[start] === '{' && IN_BRACES.test(text.slice(start, this.#end))) {
+      this.#start++
       this.#end--
     }
     return at

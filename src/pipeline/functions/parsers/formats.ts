@@ -10,8 +10,8 @@ import { columnsOf } from './serde-schema.ts'
 import { dialectOf, pairSyntaxOf, type RowType } from './syntax.ts'
 import { compileSyslogReader } from './syslog.ts'
 
-const pairs = fromSpans((conf) => {
-  const reader = new PairReader(pairSyntaxOf(conf))
+const pairs = fromSpans((conf, { compat }) => {
+  const reader = new PairReader(pairSyntaxOf(conf), compat === 'cribl')
   return (text, spans) => reader.read(text, spans)
 })
 
