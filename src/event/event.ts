@@ -19,7 +19,7 @@ import {
   SOURCE,
   SOURCETYPE,
 } from './metadata.ts'
-import { BUILT_IN_NAMES, isMetadata, isReserved } from './names.ts'
+import { BUILT_IN_NAMES, INTERNAL_DEFAULTS, isMetadata, isReserved } from './names.ts'
 
 export { isInternal, isReserved } from './names.ts'
 
@@ -242,7 +242,8 @@ export class Event {
         return this.breaker ?? this.#fields?.get(name)
     }
     const value = this.#internal?.get(name)
-    return value === undefined && name === '__inputId' ? this.origin.inputId : value
+    if (value !== undefined) return value
+    return name === '__inputId' ? this.origin.inputId : INTERNAL_DEFAULTS.get(name)
   }
 
   /** False if a part is known, without reading it, to be no object or array. */

@@ -8,6 +8,12 @@ export const BUILT_IN_NAMES: readonly string[] = [
   'cribl_breaker',
 ]
 
+/** Cribl's pipelines tell copies and aggregates from other events by these. */
+export const INTERNAL_DEFAULTS = new Map<string, unknown>([
+  ['__cloneCount', 0],
+  ['__criblEventType', 'event'],
+])
+
 const BUILT_IN = new Set(BUILT_IN_NAMES)
 const UNDERSCORE = 0x5f
 const MAY_START_RESERVED = new Uint8Array(0x80)

@@ -3,6 +3,10 @@ import { jsonEvent } from '../expressions/support.ts'
 import { all, fieldsOf, one, pipeline, sent, through } from './support.ts'
 
 const EXACT = '{"id":9007199254740993,"price":1.10,"user":{"name":"zoë","rate":2.50},"pin":"1234"}'
+const asCribl = (functions) =>
+  pipeline([{ id: 'chain', conf: { processor: 'theirs' } }], {
+    pipelines: [{ id: 'theirs', compat: 'cribl', conf: { functions } }],
+  })
 const edited = (id, conf) => through(jsonEvent(EXACT), [id, conf])[0]
 
 test('C.confVersion changes with the pipelines', () => {
@@ -10,6 +14,14 @@ test('C.confVersion changes with the pipelines', () => {
   expect(versionWith('a')).toMatch(/^[\da-f]{7}$/)
   expect(versionWith('a')).toBe(versionWith('a'))
   expect(versionWith('a')).not.toBe(versionWith('b'))
+})
+
+test("only with Cribl's meaning does a pair's value lose its braces", () => {
+  const text = 'id={1,2} json={"a":1}'
+  const fieldsBy = (conf) => asCribl([{ id: 'serde', conf }]).run(text)[0].fields
+  expect(fieldsBy({ type: 'kvp' })).toEqual({ id: '1,2', json: '{"a":1}' })
+  expect(fieldsBy({ type: 'kvp', allowedValueChars: ['{', '}'] }).id).toBe('{1,2}')
+  expect(fieldsOf('serde', { type: 'kvp' }, text).id).toBe('{1,2}')
 })
 
 describe('eval', () => {
@@ -143,6 +155,18 @@ describe('flow', () => {
     expect(second.raw).toBe(EXACT)
   })
 
+  test("with Cribl's meaning, __cloneCount tells the original from each copy", () => {
+    const functions = [
+      { id: 'clone', conf: { clones: [{}, {}] } },
+      { id: 'eval', conf: { add: [{ name: 'count', value: '__cloneCount' }] } },
+    ]
+    expect(
+      asCribl(functions)
+        .run({ a: 1 })
+        .map((event) => event.get('count')),
+    ).toEqual([0, 1, 2])
+  })
+
   test('chain runs another pipeline and returns', () => {
     const append = (letter) => ({
       id: 'eval',
@@ -265,9 +289,7 @@ describe('reshaping', () => {
     const json = '{"id":1,"id_2":2,"same":3,"rows":[{"id":4,"same":3}]}'
     const functions = [{ id: 'json_unroll', conf: { path: 'rows' } }]
     expect(pipeline(functions).run(json)[0].raw).toBe('{"id":4,"id_2":2,"same":3,"id_3":1}')
-    const { run } = pipeline([{ id: 'chain', conf: { processor: 'theirs' } }], {
-      pipelines: [{ id: 'theirs', compat: 'cribl', conf: { functions } }],
-    })
+    const { run } = asCribl(functions)
     expect(run(json)[0].raw).toBe('{"id":4,"id_2":2,"same":3}')
   })
 
@@ -281,9 +303,7 @@ describe('reshaping', () => {
     const own = pipeline([{ id, conf }])
     const passed = own.run(jsonEvent(json), jsonEvent('{"data":{"items":[]}}'))
     expect([passed.map(({ raw }) => raw), own.counted(id)]).toEqual([[json], 1])
-    const theirs = pipeline([{ id: 'chain', conf: { processor: 'theirs' } }], {
-      pipelines: [{ id: 'theirs', compat: 'cribl', conf: { functions: [{ id, conf }] } }],
-    })
+    const theirs = asCribl([{ id, conf }])
     expect([theirs.run(jsonEvent(json)), theirs.counted(id)]).toEqual([[], 1])
   })
 

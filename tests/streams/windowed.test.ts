@@ -11,6 +11,19 @@ const counting = (conf) => running('aggregation', { aggregations: ['count()'], .
 const at = (...times) => times.map((_time) => ({ _time, host: 'h' }))
 const column = (run, name) => run.at('a').map((event) => event[name])
 
+test("with Cribl's meaning, __criblEventType tells aggregates from the events that pass", () => {
+  const functions = [
+    { id: 'aggregation', conf: { aggregations: ['count()'], passthrough: true } },
+    { id: 'eval', conf: { add: [{ name: 'kind', value: '__criblEventType' }] } },
+  ]
+  const run = openEngine({
+    pipelines: [{ id: 'p', compat: 'cribl', conf: { functions } }],
+    routes: [{ pipeline: 'p', output: 'a' }],
+  })
+  run.send(...at(1)).close()
+  expect(column(run, 'kind')).toEqual(['event', 'stats'])
+})
+
 describe('aggregation', () => {
   const events = [
     { _time: 2, x: 4, word: 'b' },

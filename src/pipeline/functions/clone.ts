@@ -13,11 +13,12 @@ export const clone = flowFunction({
   schema: section({
     clones: option(v.array(cloneFieldsSchema), 'For each copy, the fields to set on it.', []),
   }),
-  flow(conf, { expressions, next }) {
+  flow(conf, { expressions, next, compat }) {
     const edits = conf.clones.map((fields) => compileCloneFields(fields, expressions))
     return (event) => {
-      const copies = edits.map((edit) => {
+      const copies = edits.map((edit, position) => {
         const copy = event.clone()
+        if (compat) copy.set('__cloneCount', Number(event.get('__cloneCount')) + position + 1)
         edit(copy)
         return copy
       })

@@ -92,6 +92,7 @@ export const aggregation = flowFunction({
       writeDimensions(event, group.dimensions, conf.preserveGroupBys)
       for (const [name, value] of results) event.setCopy(name, value)
       if (conf.metricsMode) event.setCopy('__criblMetrics', [metricsIn(results, group.dimensions)])
+      if (context.compat) event.set('__criblEventType', 'stats')
       addFields(event)
       next(event)
     }
