@@ -10,6 +10,7 @@ import type { Connection } from '../sources/http/sender-address.ts'
 import type { CheckpointStore } from '../sources/pollers/checkpoint.ts'
 import { reply } from '../sources/replies.ts'
 import { Sources } from '../sources/sources.ts'
+import { editsAfterStreams } from './after-streams.ts'
 import type { Config } from './config/schema.ts'
 import { compileGeneration, type Generation, type Platform, type Services } from './generation.ts'
 import { Lanes } from './lanes.ts'
@@ -88,7 +89,10 @@ export class Collector {
         acks: setting.acks,
         checkpoints: () => setting.checkpointsOf?.(this.generation.config),
         isQueueFull: () => this.#delivery.full || outboxes.isStuck,
-        queryIndex: async (query, limit) => {
+        queryIndex: async (query, limit, isAllowed) => {
+          if (!(isAllowed ?? !editsAfterStreams(this.generation.config))) {
+            throw new Error('The index may hold unmasked events, so queries need "queries": true')
+          }
           if (this.#runsStreams) return this.queryIndex(query, limit)
           if (setting.queryIndex) return setting.queryIndex(query, limit)
           throw new Error('Another collector runs the streams, and has the index')

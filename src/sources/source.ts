@@ -101,8 +101,11 @@ export interface StartContext extends Pick<PollerContext, 'fetchWith'> {
   open(sender?: Sender): Ingest
   /** For requests on a port of its own. The routes are made anew after each reload. */
   serve(routesOf: (senders: Sender[]) => Route[]): Fetch
-  /** The first entries of the index that match a query in Riemann's syntax, as JSON. */
-  queryIndex(query: string, limit: number): Promise<string[]>
+  /**
+   * The first entries of the index that match a query in Riemann's syntax, as JSON.
+   * By default, it is allowed unless a pipeline runs after the streams.
+   */
+  queryIndex(query: string, limit: number, isAllowed?: boolean): Promise<string[]>
 }
 
 export interface Listener {

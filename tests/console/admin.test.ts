@@ -272,3 +272,25 @@ test.each([
   if (status === 403)
     expect((await collector.ask('/api/index', { token: EDIT_TOKEN })).ok).toBe(true)
 })
+
+test.each([
+  ['masks', [{ id: 'chain', conf: { processor: 'p' } }], undefined, 400],
+  ['only edits', [{ id: 'eval' }], 'pwd=hunter2', 200],
+])(
+  'a lone token reads the index as it should where a route %s',
+  async (_, functions, note, status) => {
+    await using collector = await startAdmin({
+      streams: [{ stream: 'index' }],
+      pipelines: [...masking.pipelines, { id: 'first', conf: { functions } }],
+      routes: [{ pipeline: 'first', output: 'out' }],
+    })
+    await collector.post(EVENT, '{"event":{"service":"db","metric":5,"note":"pwd=hunter2"}}')
+    const ask = (query) => collector.ask(`/api/index?${new URLSearchParams({ query })}`)
+    const found = async () => (await (await ask('metric > 4')).json()).events
+    await waitFor(async () => (await found()).length > 0)
+    const [json] = await found()
+    expect(JSON.parse(json)).toMatchObject({ service: 'db', metric: 5 })
+    expect([JSON.parse(json).note, json.includes('hunter2')]).toEqual([note, note !== undefined])
+    expect((await ask('note =~ "pwd=h%"')).status).toBe(status)
+  },
+)

@@ -1,8 +1,9 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
-import type { Config } from '../../collector/config/schema.ts'
+import { editsAfterStreams, masksAfterStreams } from '../../collector/after-streams.ts'
 import { sumVolumes } from '../../collector/volume/report.ts'
 import { findById } from '../../core/schema/nearest.ts'
+import { type Fields, parseJson, stringifyJson } from '../../core/values.ts'
 import type { DeadLetter } from '../../delivery/delivery.ts'
 import { type AdminSetting, orStatus, requireEditor, roleOf } from './requests.ts'
 import { runningOf } from './running.ts'
@@ -12,6 +13,8 @@ export interface IndexAnswer {
   /** Each is JSON text, so that large integers stay exact. */
   events: string[]
   more: boolean
+  /** The fields that are shown, if the others are withheld. */
+  only?: string[]
 }
 
 export interface ShownLetter extends DeadLetter {
@@ -38,9 +41,13 @@ const limitOf = (given?: string) => orStatus(400, () => v.parse(limitSchema, giv
 const withoutUnmasked = (letter: DeadLetter): ShownLetter =>
   letter.replayable ? letter : { ...letter, record: '{}', withheld: true }
 
-/** Streams get events before these pipelines, any of which may hide a value. */
-const editsAfterStreams = ({ routes, destinations }: Config): boolean =>
-  [...routes, ...destinations].some((each) => 'pipeline' in each && each.pipeline)
+/** What an entry of the index says of a service's health. */
+const HEALTH = ['host', 'service', 'state', 'metric', 'tags', 'ttl', '_time']
+
+function healthOf(json: string): string {
+  const fields = Object.entries(parseJson(json) as Fields)
+  return stringifyJson(Object.fromEntries(fields.filter(([name]) => HEALTH.includes(name))))
+}
 
 export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
   const { observed, host, control } = setting
@@ -68,16 +75,17 @@ export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
       })
     })
     .get('/index', async (context) => {
-      // Withholding fields would not do, as a query can test them. A lone token keeps the index.
-      if (setting.tokens().editToken && editsAfterStreams(observed.config())) {
-        requireEditor(context, setting)
-      }
+      const { editToken } = setting.tokens()
+      if (editToken && editsAfterStreams(observed.config())) requireEditor(context, setting)
+      // A lone token keeps the index, but for the fields that masks are for. No query may test those.
+      const only = !editToken && masksAfterStreams(observed.config()) ? HEALTH : undefined
       const query = context.req.query('query')?.trim() || 'true'
       const { compileRiemannQuery } = await import('../../expressions/query/riemann.ts')
-      orStatus(400, () => compileRiemannQuery(query))
+      orStatus(400, () => compileRiemannQuery(query, only))
       const limit = limitOf(context.req.query('limit'))
       const events = await observed.index(query, limit + 1)
-      const answer: IndexAnswer = { events: events.slice(0, limit), more: events.length > limit }
+      const first = events.slice(0, limit).map((json) => (only ? healthOf(json) : json))
+      const answer: IndexAnswer = { events: first, more: events.length > limit, only }
       return context.json(answer)
     })
     .get('/dead-letters', async (context) => {

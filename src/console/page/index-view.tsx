@@ -45,6 +45,7 @@ export function IndexView({ shown }: { shown: ShownConfig }) {
           <span class="muted">
             {value.more && 'the first '}
             {counted(value.events.length, 'event')}
+            {value.only && '; fields that may be unmasked need an editToken'}
           </span>
         )}
       </div>

@@ -30,7 +30,7 @@ function comparison(name: string, operator: string, literal: Literal): Condition
 }
 
 /** Compiles a query in Riemann's syntax, as in `service =~ "disk%" and not tagged "lab"`. */
-export function compileRiemannQuery(query: string): Predicate {
+export function compileRiemannQuery(query: string, only?: readonly string[]): Predicate {
   const tokens = [...query.matchAll(TOKEN)]
   if (tokens.length > MAX_TOKENS) throw new Error(`A query may have ${MAX_TOKENS} parts at most`)
   let at = 0
@@ -62,6 +62,7 @@ export function compileRiemannQuery(query: string): Predicate {
     }
     if (!FIELD.test(peek())) throw expected('a field')
     const name = tokens[at++][0].replace(/^time$/, '_time').replace(/^metric_f$/, 'metric')
+    if (only && !only.includes(name)) throw new Error(`The field "${name}" is withheld`)
     if (!OPERATOR.test(peek())) return compare(name, '!=', 'false')
     return comparison(name, tokens[at++][0], literal())
   }

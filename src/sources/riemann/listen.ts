@@ -9,7 +9,12 @@ import { RiemannSession } from './session.ts'
 
 export function listenRiemann(config: RiemannConfig, context: StartContext): Promise<Listener> {
   const udpPort = udpPortOf(config)
-  const tcp = listenTcp(config.port, config, context, (peer) => new RiemannSession(peer, context))
+  const tcp = listenTcp(
+    config.port,
+    config,
+    context,
+    (peer) => new RiemannSession(peer, context, config.queries),
+  )
   if (udpPort === undefined) return tcp
   const udp = listenUdp(udpPort, config, context, ({ bytes }, events, sender) => {
     const now = context.host.clock.now() / 1000

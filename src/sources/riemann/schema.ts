@@ -9,6 +9,10 @@ export const riemannSchema = section({
   ...intakeEntries,
   port: option(fixedPort, 'The port to listen on.', 5555),
   udp: option(v.boolean(), 'Takes UDP on the same port. By default, unless it serves TLS.'),
+  queries: option(
+    v.boolean(),
+    'Lets any sender read the index. By default, unless a route or destination has a pipeline.',
+  ),
   sourcetype: defaultOf('sourcetype'),
   index: defaultOf('index'),
   ...socketEntries,

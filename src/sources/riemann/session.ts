@@ -23,12 +23,14 @@ export class RiemannSession implements Session {
   readonly acknowledges = true
   readonly #connection: Connection
   readonly #context: StartContext
+  readonly #answersQueries: boolean | undefined
   readonly #unread = new ReadBuffer()
   /** How many messages wait for the next commit. */
   #owed = 0
   readonly #reply: () => Promise<void> | undefined
 
-  constructor(connection: Connection, context: StartContext) {
+  constructor(connection: Connection, context: StartContext, answersQueries?: boolean) {
+    this.#answersQueries = answersQueries
     this.ingest = context.open()
     this.#connection = connection
     this.#context = context
@@ -94,7 +96,7 @@ export class RiemannSession implements Session {
     await adding
     await this.#reply()
     await this.ingest.commit()
-    const reply = await this.#context.queryIndex(query, MAX_RESULTS + 1).then(
+    const reply = await this.#context.queryIndex(query, MAX_RESULTS + 1, this.#answersQueries).then(
       (found): Message =>
         found.length > MAX_RESULTS
           ? { ok: false, error: `The query matches over ${MAX_RESULTS} events` }

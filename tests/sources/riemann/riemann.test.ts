@@ -170,6 +170,27 @@ test('any worker answers from the one index', async () => {
   }
 })
 
+test('where a route masks, only a source that allows queries answers them', async () => {
+  const ports = [freePort(), freePort()]
+  const sources = [
+    { id: 'default', type: 'riemann', port: ports[0] },
+    { id: 'trusted', type: 'riemann', port: ports[1], queries: true },
+  ]
+  await using _collector = await startSources(sources, {
+    streams,
+    pipelines: [{ id: 'p', conf: { functions: [{ id: 'redact' }] } }],
+    routes: [{ pipeline: 'p', output: 'out' }],
+  })
+  const ask = async (port) => {
+    using connection = await dial(port)
+    await connection.write(join(framed(event({ service: 'pwd=hunter2' })), framed(query('true'))))
+    await waitFor(() => connection.received.length > OK.length)
+    return connection.received
+  }
+  expect(await answerWith('hunter2', () => ask(ports[1]))).toContain('hunter2')
+  expect(await ask(ports[0])).toEndWith('queries need "queries": true')
+})
+
 test('a client that reads no answers is asked no more, and holds up nobody', async () => {
   const port = freePort()
   await using collector = await startSources([{ id: 'in', type: 'riemann', port }], {
