@@ -328,3 +328,10 @@ test.each([
 test('a rule file saved as ANSI keeps its accents', () => {
   expect(matcher(Buffer.from(selecting('{a: Ärger}'), 'latin1'))({ a: 'ärger' })).toBe(true)
 })
+
+test.each([
+  'logsource: {definition: Needs auditing, description: A note}',
+  'correlation: Compare with the logon before it',
+])('a rule with the note %j runs', (note) => {
+  expect(matcher(selecting('{a: 1}', note))({ a: 1 })).toBe(true)
+})

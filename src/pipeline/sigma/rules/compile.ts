@@ -1,5 +1,5 @@
+import { distance } from 'fastest-levenshtein'
 import { messageOf } from '../../../core/log.ts'
-import { didYouMean } from '../../../core/schema/nearest.ts'
 import { type Fields, isRecord, stringifyJson } from '../../../core/values.ts'
 import { digest } from '../../../expressions/index.ts'
 import { type Condition, joined } from '../../../expressions/query/condition.ts'
@@ -89,10 +89,11 @@ function logSourceOf({ logsource }: Fields): LogSource {
   if (logsource != null && !isRecord(logsource)) throw new Error('Its logsource must be a map')
   for (const key in logsource ?? {}) {
     // Without its misspelt key, a rule would run on events that it wasn't written for.
-    const hint = LOG_SOURCE_KEYS.some((each) => each === key)
-      ? ''
-      : didYouMean(key, LOG_SOURCE_KEYS)
-    if (hint.includes('?')) throw new Error(`Its logsource has the unknown key "${key}"${hint}`)
+    // Other keys, such as `definition`, are notes.
+    const meant = LOG_SOURCE_KEYS.find((each) => distance(each, key.toLowerCase()) <= 2)
+    if (meant && meant !== key) {
+      throw new Error(`Its logsource has the unknown key "${key}"; did you mean "${meant}"?`)
+    }
   }
   return Object.fromEntries(
     LOG_SOURCE_KEYS.map((key) => [key, textIn(logsource?.[key])?.toLowerCase()]),
@@ -126,7 +127,8 @@ export class CompiledRules {
         // A copy of a rule, as in two packs, would double its alerts.
         if (seen.size === seen.add(stringifyJson(document)).size && document.title) continue
         const attempt = (work: () => void) => this.#attempt(file, textIn(document.title), work)
-        if (document.correlation)
+        // Some rules have a note under `correlation`.
+        if (document.detection ? isRecord(document.correlation) : document.correlation)
           attempt(() => correlations.push(this.#correlation(document, file, noCorrelations)))
         else if (document.detection || !isRecord(document.filter))
           attempt(() => this.#addRule(document, file))
