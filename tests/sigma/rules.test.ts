@@ -335,3 +335,109 @@ test.each([
 ])('a rule with the note %j runs', (note) => {
   expect(matcher(selecting('{a: 1}', note))({ a: 1 })).toBe(true)
 })
+
+test('a logsource may list several categories', () => {
+  const source = 'logsource: {product: windows, category: [ps_module, ps_script]}'
+  const matches = matcher(selecting('{a: 1}', source))
+  const Channel = 'Microsoft-Windows-PowerShell/Operational'
+  const ids = [4103, 4104, 4105].filter((EventID) => matches({ EventID, Channel, a: 1 }))
+  expect(ids).toEqual([4103, 4104])
+})
+
+describe('data that a shipper does not name', () => {
+  const holds = (source, fields) =>
+    matcher(selecting(JSON.stringify(fields), `logsource: {product: windows, ${source}}`))
+  const classic = (id, channel, message, provider = 'App') =>
+    `01/02/2026 03:04:05 AM\r\nLogName=${channel}\r\nEventCode=${id}\r\nSourceName=${provider}\r\nMessage=${message}`
+  const LOGON =
+    'Logged on.\r\n\r\nSubject:\r\n\tSecurity ID:\t\tNULL SID\r\n\tAccount Name:\t\tpc$\r\n\r\nLogon Type:\t\t10\r\n\r\n' +
+    'New Logon:\r\n\tAccount Name:\t\tzoë\r\n\tSource Network Address:\t::1\r\n\r\nAn explanation.'
+
+  test.each([
+    [
+      4624,
+      'Security',
+      LOGON,
+      'service: security',
+      {
+        SubjectUserSid: 'S-1-0-0',
+        SubjectUserName: 'pc$',
+        TargetUserName: 'zoë',
+        LogonType: 10,
+        IpAddress: '::1',
+      },
+    ],
+    [
+      4103,
+      'Microsoft-Windows-PowerShell/Operational',
+      'Invoked\r\nContext:\r\n  Host Name = X',
+      'category: ps_module',
+      { 'Payload|re': '^Invoked\\s*$', 'ContextInfo|contains': 'Host Name = X' },
+    ],
+  ])('is read from the message of event %d', (EventID, Channel, Message, source, fields) => {
+    const forms = [
+      classic(EventID, Channel, Message),
+      { EventID, Channel, Message, StringInserts: [] },
+    ]
+    expect(forms.map(holds(source, fields))).toEqual([true, true])
+  })
+
+  test.each([
+    [
+      classic(
+        4688,
+        'Security',
+        'New.\r\r\nCreator Subject:\r\r\n\tAccount Name:\tal\r\r\nProcess Information:\r\r\n\tNew Process Name:\tC:\\a.exe\r\r\n\tProcess Command Line:\ta\n\nb\r\r\n\r\r\nToken Elevation Type indicates more.',
+      ),
+      'category: process_creation',
+      { Image: 'C:\\a.exe', CommandLine: 'a\n\nb', User: 'al' },
+    ],
+    [
+      classic(1, SYSMON, 'Process Create:\r\nImage: C:\\a.exe\r\nCommandLine: a\nImage: fake'),
+      'category: process_creation',
+      { Image: 'C:\\a.exe' },
+    ],
+    [
+      classic(
+        4104,
+        'Microsoft-Windows-PowerShell/Operational',
+        'Creating (1 of 1):\r\niex $a\r\n\r\nScriptBlock ID: 1',
+      ),
+      'category: ps_script',
+      { ScriptBlockText: 'iex $a' },
+    ],
+    [
+      classic(
+        7045,
+        'System',
+        'Installed.\r\n\r\nService File Name:  a.sys',
+        'Microsoft-Windows-Service Control Manager',
+      ),
+      'service: system',
+      { Provider_Name: 'Service Control Manager', ImagePath: 'a.sys' },
+    ],
+    [
+      { EventID: 400, Channel: 'Windows PowerShell', Message: 'HostName=X' },
+      'category: ps_classic_start',
+      { 'Data|contains': 'HostName=X' },
+    ],
+    [
+      {
+        winlog: { event_id: 13, channel: SYSMON },
+        user: { domain: 'D', name: 'al' },
+        network: { direction: 'egress' },
+        process: { hash: { md5: 'ab' }, pe: { imphash: 'cd' } },
+        registry: { data: { type: 'SZ_DWORD', strings: ['26'] } },
+      },
+      'category: registry_set',
+      {
+        User: 'D\\al',
+        Initiated: true,
+        Hashes: 'MD5=AB,IMPHASH=CD',
+        Details: 'DWORD (0x0000001a)',
+      },
+    ],
+  ])('is found in form %#', (input, source, fields) => {
+    expect(holds(source, fields)(input)).toBe(true)
+  })
+})

@@ -6,6 +6,7 @@ import type { LogSource } from '../rules/compile.ts'
 import { EventRecord, innerRecord, type LogRecord, wrappedRecord } from './record.ts'
 import { type Reading, type Source, sourceOf } from './source.ts'
 import { windowsJsonOf } from './windows-json.ts'
+import { windowsClassicOf } from './windows-message.ts'
 import { WINDOWS_SOURCES, windowsSourcesOf } from './windows-sources.ts'
 import { windowsXmlOf } from './windows-xml.ts'
 
@@ -86,8 +87,8 @@ function ownReadingsOf(outer: EventRecord): Reading[] {
 }
 
 function builtInReadingsOf(outer: EventRecord): Reading[] {
-  const xml = windowsXmlOf(outer) ?? windowsXmlOf(outer, 'System')
-  const readings = xml ? windowsReadingsOf(xml) : ownReadingsOf(outer)
+  const text = windowsXmlOf(outer) ?? windowsXmlOf(outer, 'System') ?? windowsClassicOf(outer)
+  const readings = text ? windowsReadingsOf(text) : ownReadingsOf(outer)
   if (readings.length > 0) return readings
   if (outer.bytes && MAY_BE_KNOWN.test(outer.bytes))
     return wrappedReadingsOf(decodeText(outer.bytes), '_raw')

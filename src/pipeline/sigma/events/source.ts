@@ -22,6 +22,9 @@ export interface Reading {
   record: LogRecord
 }
 
+export const account = (domain: unknown, user: unknown) =>
+  user && domain ? `${domain}\\${user}` : user
+
 export function sourceOf(
   logSources: LogSource[],
   signs: string[],

@@ -13,7 +13,7 @@ const FLAT_NAMES = new Map(
     Channel: ['LogName', 'channel', 'log_name'],
     Provider_Name: ['SourceName', 'ProviderName', 'provider_name', 'source_name'],
     Computer: ['Hostname', 'ComputerName', 'computer_name'],
-    Data: ['StringInserts'],
+    Data: ['StringInserts', 'Message'],
     Message: ['message'],
   }),
 )
@@ -96,7 +96,7 @@ class FlatRecord extends JsonRecord {
 
   protected header(name: string): unknown {
     const others = FLAT_NAMES.get(name)
-    return (others && firstOf(others, this.data)) ?? own(this.#nested, name)
+    return own(this.#nested, name) ?? (others && firstOf(others, this.data))
   }
 }
 
@@ -117,8 +117,11 @@ class ShippedRecord extends JsonRecord {
 
   protected header(name: string): unknown {
     // Data without names becomes `param1` and so on.
-    if (name === 'Data') return Object.values(this.#data)
+    const unnamed = name === 'Data' ? Object.values(this.#data) : undefined
+    if (unnamed?.length) return unnamed
     const paths = this.#names.get(name)
+    const convert = this.#shipper.converters?.get(name)
+    if (paths && convert) return convert(...paths.map((path) => this.outer.get(path)))
     const value = paths && firstOf(paths, (path) => this.outer.get(path))
     return value ?? this.outer.own(`${this.#shipper.paths[0]}.${name}`)
   }

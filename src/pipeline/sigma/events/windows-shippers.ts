@@ -1,5 +1,7 @@
 import { type Fields, isRecord, tryParseJson } from '../../../core/values.ts'
 import type { EventRecord } from './record.ts'
+import { account } from './source.ts'
+import { dataInMessage } from './windows-message.ts'
 
 /** How a shipper writes a Windows event whose data stands apart from its header. */
 export interface Shipper {
@@ -10,6 +12,8 @@ export interface Shipper {
   read?(outer: EventRecord): Fields | undefined
   /** By Sigma's name for a field of the header, the shipper's, if those aren't the usual flat ones. */
   names?: Map<string, string[]>
+  /** Makes a field from all the values at its `names`, where the first of them won't do. */
+  converters?: Map<string, (...values: unknown[]) => unknown>
 }
 
 const names = (paths: Record<string, string[]>) => new Map(Object.entries(paths))
@@ -44,8 +48,40 @@ const WINLOG_NAMES = names({
   DestinationIp: ['destination.ip'],
   DestinationPort: ['destination.port'],
   DestinationHostname: ['destination.domain'],
+  Protocol: ['network.transport'],
+  Device: ['file.path'],
+  Destination: ['process.executable'],
+  ProcessId: ['process.pid'],
+  ParentProcessId: ['process.parent.pid'],
+  User: ['user.domain', 'user.name'],
+  Initiated: ['network.direction'],
+  Details: ['registry.data.type', 'registry.data.strings'],
+  Hashes: ['process.hash', 'file.hash', 'process.pe.imphash', 'file.pe.imphash'],
   ScriptBlockText: ['powershell.file.script_block_text'],
+  Payload: ['message'],
+  ContextInfo: ['message'],
+  Data: ['message'],
 })
+
+function hashes(ofProcess: unknown, ofFile: unknown, ...imports: unknown[]): string | undefined {
+  const all = { ...Object(ofProcess ?? ofFile), imphash: imports.find(Boolean) }
+  const pairs = Object.entries(all).flatMap(([name, hash]) => (hash ? `${name}=${hash}` : []))
+  return pairs.join().toUpperCase() || undefined
+}
+
+/** The modules take these apart, and rules test them as Sysmon writes them. */
+const WINLOG_CONVERTERS: Shipper['converters'] = new Map([
+  ['User', account],
+  ['Hashes', hashes],
+  ['Initiated', (direction) => direction && /^(?:egress|outbound)$/.test(String(direction))],
+  [
+    'Details',
+    (type, strings) =>
+      /DWORD/.test(String(type))
+        ? `DWORD (0x${Number(strings).toString(16).padStart(8, '0')})`
+        : strings,
+  ],
+])
 
 /** The order of the values of the events that most rules read, but for Sysmon's, whose message names them. */
 const INSERTS: Record<string, string> = {
@@ -62,9 +98,17 @@ function namedInserts(outer: EventRecord): Fields | undefined {
   if (INSERTS[id]) {
     return Object.fromEntries(INSERTS[id].split(/\s+/).map((name, at) => [name, inserts[at]]))
   }
-  if (!/sysmon/i.test(String(outer.own('Channel')))) return undefined
+  const [channel, message] = [outer.own('Channel'), String(outer.own('Message'))]
+  if (!/sysmon/i.test(String(channel))) {
+    const numbered = inserts.map((value, at) => [`param${at + 1}`, value])
+    return {
+      ...Object.fromEntries(numbered),
+      ...dataInMessage(message, id, channel),
+      Data: inserts,
+    }
+  }
   // A value may hold lines of its own, which are passed over, so that none can pose as a field.
-  const lines = String(outer.own('Message')).split('\n')
+  const lines = message.split('\n')
   let line = 1
   return Object.fromEntries(
     inserts.map((value) => {
@@ -111,12 +155,17 @@ const wazuh = (sign: string, at: string): Shipper => ({
   }),
 })
 
-const WINLOG_DATA = ['winlog.event_data', 'winlog.user_data']
+const winlog = (sign: string): Shipper => ({
+  sign,
+  paths: ['winlog.event_data', 'winlog.user_data'],
+  names: WINLOG_NAMES,
+  converters: WINLOG_CONVERTERS,
+})
 
 /** The first that fits an event reads it. */
 export const SHIPPERS: Shipper[] = [
-  { sign: 'winlog', paths: WINLOG_DATA, names: WINLOG_NAMES },
-  { sign: 'winlog.event_id', paths: WINLOG_DATA, names: WINLOG_NAMES },
+  winlog('winlog'),
+  winlog('winlog.event_id'),
   { sign: 'StringInserts', paths: ['StringInserts', 'Message'], read: namedInserts },
   // EvtxECmd
   { sign: 'Payload', paths: ['Payload'], read: payloadOf },

@@ -2,7 +2,7 @@ import { remember } from '../../../core/remember.ts'
 import type { LogSource } from '../rules/compile.ts'
 import { CATEGORIES, CHANNELS, PROVIDERS } from './channels.ts'
 import type { LogRecord } from './record.ts'
-import { type Mapping, type Source, sourceOf } from './source.ts'
+import { account, type Mapping, type Source, sourceOf } from './source.ts'
 
 const SIGNS = ['EventID', 'Channel', 'Provider_Name']
 const LINUX_SYSMON = 'linux-sysmon/operational'
@@ -22,8 +22,6 @@ const decimal = (from: string): Mapping => ({
   from: [from],
   convert: (id) => (/^0x[\da-f]+$/i.test(String(id)) ? Number(id) : id),
 })
-
-const account = (domain: unknown, user: unknown) => (user && domain ? `${domain}\\${user}` : user)
 
 const PROCESS_AUDIT = sourceOf([{ product: 'windows', category: 'process_creation' }], SIGNS, {
   Image: 'NewProcessName',

@@ -100,9 +100,11 @@ function logSourceOf({ logsource }: Fields): LogSource {
   )
 }
 
-/** Whether `inner` is `outer`, or a part of it. */
+/** Whether `inner` is `outer`, or a part of it. Some rules give a list, of which any will do. */
 export const covers = (outer: LogSource, inner: LogSource): boolean =>
-  LOG_SOURCE_KEYS.every((key) => outer[key] === undefined || outer[key] === inner[key])
+  LOG_SOURCE_KEYS.every(
+    (key) => outer[key] === undefined || `, ${outer[key]},`.includes(`, ${inner[key]},`),
+  )
 
 export const nameOf = (source: LogSource): string =>
   LOG_SOURCE_KEYS.flatMap((key) => source[key] ?? []).join('/')
