@@ -336,3 +336,26 @@ describe.concurrent('volume', () => {
     },
   )
 })
+
+test("another product's rule that only excludes counts where its field is, and nowhere else", async () => {
+  const outside = rule(
+    'Outside',
+    { inside: { 'orig|cidr': '10.0.0.0/8' }, condition: 'not inside' },
+    { logsource: { product: 'zeek' } },
+  )
+  const lines = times(50, (at) => `${stamp(at)} DEBUG cache refreshed in ${at} ms`)
+  const { rules, cuts } = await volume([...lines, json({ orig: '192.0.2.1' })], {
+    rules: [outside],
+  })
+  expect([rules.alerts, kindsOf(cuts)]).toEqual([1, ['drop']])
+})
+
+test("Windows' logons are not sampled, though their pattern is only a number", async () => {
+  const event = (EventID, more) => json({ Channel: 'Security', EventID, ...more })
+  const { cuts } = await volume([
+    ...times(50, (at) => event(4624, { LogonType: 3, TargetUserName: `user${at}` })),
+    ...times(50, (at) => event(4658, { HandleId: `handle${at}` })),
+  ])
+  const sampled = cuts.filter(({ kind }) => kind === 'sample')
+  expect(sampled.map(({ title }) => /\d{4}/.exec(title)?.[0])).toEqual(['4658'])
+})

@@ -1,7 +1,8 @@
 import { stringifyJson } from '../../core/values.ts'
 import type { Event } from '../../event/event.ts'
+import { MESSAGE, namesIn } from '../../expressions/query/condition.ts'
 import { correlate } from '../../pipeline/sigma/correlations/offline.ts'
-import type { Reads, RuleSet } from '../../pipeline/sigma/rule-set.ts'
+import type { Match, Reads, RuleSet } from '../../pipeline/sigma/rule-set.ts'
 import type { Alert, Feed, Problem, Rule } from '../../pipeline/sigma/rules/compile.ts'
 import { type Field, SERIAL, type Specimen } from './specimen.ts'
 
@@ -67,6 +68,10 @@ function isAt(path: string, { keys }: Field, { format }: Specimen): boolean {
   const name = keys.join('.')
   return name === path || name.startsWith(`${path}.`) || path.startsWith(`${name}.`)
 }
+
+/** A rule that only excludes would match every event that lacks its fields, whatever its log source. */
+const isAbout = ({ rule, record }: Match): boolean =>
+  namesIn(rule.condition).some((name) => name === MESSAGE || record.get(name) !== undefined)
 
 const correlationsOf = ({ feeds }: { feeds: Feed[] }): Alert[] =>
   feeds.flatMap(({ correlation }) => [correlation.alert, ...correlationsOf(correlation)])
@@ -183,7 +188,9 @@ export class Detector {
     let verdict = this.#verdicts.get(specimen)
     if (verdict) return verdict
     const event = asSearched(specimen)
-    const matches = this.#sets.flatMap((set) => set.match(event))
+    const matches = this.#sets
+      .flatMap((set) => set.match(event))
+      .filter((match) => !this.#isGuessed(match.rule) || isAbout(match))
     verdict = { event, matched: [...new Set(matches.map(({ rule }) => rule))] }
     this.#verdicts.set(specimen, verdict)
     return verdict

@@ -14,6 +14,8 @@ const NOISE =
 const TROUBLE =
   /\b(?:error|fatal|crit|panic|warn|fail|den[yi]|refused|blocked|invalid)|exception|(?:" |status\W{1,4})[45]\d\d\b/i
 const ACCESS = /\b(?:log ?[io]n|logged|sudo|password|publickey|authenticat|session opened)/i
+/** Windows, CloudTrail and Okta tell a login by a code or a field, which no pattern shows as a word. */
+const CODED_ACCESS = /Logon ?Type|ConsoleLogin|"user\.(?:session|authentication)\./
 /** What differs between repeats of an event: its times and its number in the log. */
 const TIMES_AND_SERIALS = String.raw`/\d\d:\d\d:\d\d(?:[.,]\d+)?|\b1\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b|(?:Record(?:Number|I[Dd])|record_id|\bseq)\W{1,4}\d+/g`
 
@@ -92,7 +94,8 @@ export function eventCuts(
       steps && ideas.push({ kind, title: `${what}: ${text}`, steps, needsMarks })
 
     // Errors and logins lose only their repeats. In other patterns, a value may tell of trouble.
-    const isRoutine = !TROUBLE.test(text) && !ACCESS.test(text)
+    const isAccess = ACCESS.test(text) || specimens.every(({ raw }) => CODED_ACCESS.test(raw))
+    const isRoutine = !TROUBLE.test(text) && !isAccess
     const routine = `${filter} && !${TROUBLE}.test(_raw)`
     if (isRoutine && specimens.every(({ raw }) => NOISE.test(raw)))
       add('drop', 'Drop', [{ id: 'drop', filter: routine }])

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein'
 import { messageOf } from '../../../core/log.ts'
+import { remember } from '../../../core/remember.ts'
 import { type Fields, isRecord, stringifyJson } from '../../../core/values.ts'
 import { digest } from '../../../expressions/index.ts'
 import { type Condition, joined } from '../../../expressions/query/condition.ts'
@@ -100,11 +101,14 @@ function logSourceOf({ logsource }: Fields): LogSource {
   )
 }
 
+const itemsOf = remember((list) => list.split(', '))
+
 /** Whether `inner` is `outer`, or a part of it. Some rules give a list, of which any will do. */
 export const covers = (outer: LogSource, inner: LogSource): boolean =>
-  LOG_SOURCE_KEYS.every(
-    (key) => outer[key] === undefined || `, ${outer[key]},`.includes(`, ${inner[key]},`),
-  )
+  LOG_SOURCE_KEYS.every((key) => {
+    const [wanted, given] = [outer[key], inner[key]]
+    return wanted === undefined || wanted === given || itemsOf(wanted).includes(given ?? '')
+  })
 
 export const nameOf = (source: LogSource): string =>
   LOG_SOURCE_KEYS.flatMap((key) => source[key] ?? []).join('/')
