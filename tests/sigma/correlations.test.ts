@@ -68,3 +68,11 @@ test("a correlation's rules are silent unless it says generate", () => {
   expect(silent(COUNT)).toEqual([true, false])
   expect(silent(`${COUNT}, generate: true`)).toEqual([false, false])
 })
+
+test.each([
+  ['user, station', [{ user: 'al' }]],
+  ['station, port', []],
+])('a group by %s needs one of its fields', (names, groups) => {
+  const set = setOf(correlation(COUNT).replace('[user]', `[${names}]`))
+  expect(correlate(set, eventsOf('a1 a2 A3 a4')).map(({ group }) => group)).toEqual(groups)
+})

@@ -172,7 +172,11 @@ describe('log sources', () => {
       ['added', 'product: windows, category: registry_add', 'TargetObject: key'],
       ['deleted', 'product: windows, category: registry_delete', 'TargetObject: key'],
       ['script', 'product: windows, category: ps_script', 'ScriptBlockText|contains: iex'],
-      ['system', 'product: windows, service: system', 'Provider_Name: System, NewValue: 1'],
+      [
+        'system',
+        'product: windows, service: system',
+        'Provider_Name: System, EventRecordID: 7, NewValue: 1',
+      ],
       [
         'aws',
         'product: aws, service: cloudtrail',

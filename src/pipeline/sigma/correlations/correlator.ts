@@ -45,7 +45,9 @@ const WAITING_LAG_SECONDS = 10
 function isUsable({ fields }: Hit, { spec }: Correlation): boolean {
   const needsNumber = /sum|avg/.test(spec.type) || spec.percentile !== undefined
   if (needsNumber && numberOf(fields[spec.fields[0]]) === undefined) return false
-  return [...spec.groupBy, ...spec.fields].every((name) => fields[name] != null)
+  const has = (name: string) => fields[name] != null
+  // Some shippers leave out empty values, so a part of a group's fields will do.
+  return spec.fields.every(has) && (spec.groupBy.length === 0 || spec.groupBy.some(has))
 }
 
 /** Runs correlations by event time. A group that raises an alert starts afresh. */

@@ -13,6 +13,7 @@ const FLAT_NAMES = new Map(
     Channel: ['LogName', 'channel', 'log_name'],
     Provider_Name: ['SourceName', 'ProviderName', 'provider_name', 'source_name'],
     Computer: ['Hostname', 'ComputerName', 'computer_name'],
+    EventRecordID: ['RecordNumber', 'EventRecordId', 'RecordId', 'record_id', 'record_number'],
     Data: ['StringInserts', 'Message'],
     Message: ['message'],
   }),

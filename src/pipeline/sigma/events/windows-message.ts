@@ -129,6 +129,7 @@ const HEADER_NAMES = new Map(
     Channel: 'LogName',
     Provider_Name: 'SourceName',
     Computer: 'ComputerName',
+    EventRecordID: 'RecordNumber',
   }),
 )
 const PROVIDERS = new Map([

@@ -24,6 +24,7 @@ const WINLOG_NAMES = names({
   Channel: ['winlog.channel'],
   Provider_Name: ['winlog.provider_name', 'event.provider'],
   Computer: ['winlog.computer_name'],
+  EventRecordID: ['winlog.record_id'],
   Message: ['message'],
   Image: ['process.executable'],
   SourceImage: ['process.executable'],
@@ -151,6 +152,7 @@ const wazuh = (sign: string, at: string): Shipper => ({
     Channel: [`${at}.system.channel`],
     Provider_Name: [`${at}.system.providerName`],
     Computer: [`${at}.system.computer`],
+    EventRecordID: [`${at}.system.eventRecordID`],
     Message: [`${at}.system.message`],
   }),
 })
@@ -180,6 +182,7 @@ export const SHIPPERS: Shipper[] = [
       Channel: ['channel'],
       Provider_Name: ['provider.name'],
       Computer: ['computer'],
+      EventRecordID: ['record_id'],
       Message: ['message'],
     }),
   },
