@@ -18,7 +18,14 @@ const BUN: typeof STANDARD = {
 /** Deno writes Latin-1 in a JavaScript loop, several times slower than it passes through base64. */
 const DENO: typeof STANDARD = {
   ...STANDARD,
-  writeLatin1: (target, text, offset) => target.write(btoa(text), offset, 'base64'),
+  writeLatin1(target, text, offset) {
+    try {
+      return target.write(btoa(text), offset, 'base64')
+    } catch {
+      // Of a wider character, the others write the low byte.
+      return STANDARD.writeLatin1(target, text, offset)
+    }
+  },
 }
 
 export const { writeLatin1, writeUtf8 } =
