@@ -13,12 +13,15 @@ const GENERATED = String.raw`(?=${URL_SAFE}{0,40}?(?=${ALNUM}{0,23}\d)${ALNUM}{1
 const FORMS: [prefixes: string, rest: string][] = [
   ['AKIA ASIA ABIA ACCA', String.raw`[A-Z\d]{16}(?!${ALNUM})`], // AWS
   ['ABSK bedrock-api-key- IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz', `${BASE64}{64,}`], // Its API keys and sessions
-  ['ghp_ gho_ ghu_ ghs_ ghr_ npm_', `${ALNUM}{36,}`], // GitHub, npm
+  ['ghp_ gho_ ghu_ ghs_ ghr_ npm_', String.raw`${ALNUM}{36,}|\d{1,16}_eyJ[\w.-]{32,}${URL_SAFE}`], // GitHub, npm
   ['github_pat_', String.raw`\w{40,}`],
-  ['glpat- gldt- glrt- glptt- glcbt- gloas- glagent-', String.raw`${URL_SAFE}{20,}(?:\.\w{2,})*`], // GitLab
+  [
+    'glpat- gldt- glrt- glrtr- glptt- glcbt- gloas- glagent-',
+    String.raw`${URL_SAFE}{20,}(?:\.${URL_SAFE}{2,})*`,
+  ], // GitLab
   ['glft- glimt- glsoat- glffct- glwt- GR1348941', `${URL_SAFE}{20,}`],
   ['xoxd-', String.raw`[\w%+/=]{32,}`],
-  ['xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-', String.raw`\d${URL_SAFE}{14,}`], // Slack
+  ['xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp- xwfp-', String.raw`\d${URL_SAFE}{14,}`], // Slack
   ['hooks.slack.com', String.raw`\\*/(?:services|workflows|triggers)[\w/\\]{24,}\w`],
   ['discord.com discordapp.com', String.raw`\\*/api\\*/webhooks\\*/\d+\\*/${URL_SAFE}{32,}`],
   ['api.telegram.org', String.raw`\\*/bot\d+:${URL_SAFE}{30,}`],
@@ -27,18 +30,22 @@ const FORMS: [prefixes: string, rest: string][] = [
   ['sk-proj- sk-ant- sk-svcacct- sk-admin- sk-or-v1-', `${URL_SAFE}{32,}`], // OpenAI, Anthropic, OpenRouter
   ['sk- gsk_ xai- pplx-', `${ALNUM}{32,}`], // Groq, xAI, Perplexity
   ['cfk_ cfut_ cfat_ ntn_ lin_api_', `${ALNUM}{40,}`], // Cloudflare, Notion, Linear
-  ['dp.pt. dp.st. dp.sa. dp.ct.', String.raw`(?:[\w-]{1,35}\.)?${ALNUM}{40,}`], // Doppler
-  ['tskey- sgp_ sbp_ sb_secret_ nfp_', GENERATED], // Tailscale, Sourcegraph, Supabase, Netlify
-  ['CCIPAT_ bkua_ pul- rubygems_ xkeysib-', GENERATED], // CircleCI, Buildkite, Pulumi, RubyGems, Brevo
+  [
+    'dp.pt. dp.st. dp.sa. dp.ct. dp.said. dp.scim. dp.audit.',
+    String.raw`(?:[\w-]{1,35}\.)?${ALNUM}{40,}`,
+  ], // Doppler
+  ['tskey- sgp_ sbp_ sb_secret_', GENERATED], // Tailscale, Sourcegraph, Supabase
+  ['nfp_ nfc_ nfo_ nfu_ nfb_ bkua_ bkaa_ bkaj_', GENERATED], // Netlify, Buildkite
+  ['CCIPAT_ pul- rubygems_ xkeysib-', GENERATED], // CircleCI, Pulumi, RubyGems, Brevo
   ['sha256~ HRKU- figd_ pscale_tkn_ pscale_pw_', `${URL_SAFE}{36,}`], // OpenShift, Heroku, Figma, PlanetScale
   ['NRAK- NRII- sq0atp- sq0csp- pat-na1- pat-eu1-', `${URL_SAFE}{22,}`], // New Relic, Square, HubSpot
-  ['dt0c01. dt0s01. dt0s02. dt0s16.', String.raw`\w{8,24}\.\w{64,}`], // Dynatrace
+  ['dt0c0 dt0s0 dt0s1', String.raw`\d\.\w{8,24}\.\w{64,}`], // Dynatrace
   ['AKCp cmVmdGtu', `${ALNUM}{56,}`], // JFrog
   ['ops_eyJ sntrys_ sntryu_', `${BASE64}{60,}`], // 1Password, Sentry
   ['EAA', `(?<![+/]EAA)(?=${ALNUM}{0,200}Z[A-D])${ALNUM}{90,}`], // Meta
   ['AIza', `${URL_SAFE}{35,}`], // Google
   ['GOCSPX- ya29.', String.raw`(?:\w\.)?${URL_SAFE}{24,}`],
-  ['hf_', '[A-Za-z]{34,}'], // Hugging Face
+  ['hf_', `${ALNUM}{34,}`], // Hugging Face
   ['SG.', String.raw`${URL_SAFE}{20,24}\.${URL_SAFE}{40,}`], // SendGrid
   ['pypi-AgE hvs. hvb. hvr. dckr_pat_ dckr_oat_', `${URL_SAFE}{24,}`], // PyPI, Vault, Docker
   ['dop_v1_ doo_v1_ dor_v1_ shpat_ shpca_ shppa_ shpss_ dapi', `${HEX}{32,}`], // DigitalOcean, Shopify, Databricks
@@ -49,7 +56,10 @@ const FORMS: [prefixes: string, rest: string][] = [
 
 const prefixed = FORMS.map(([prefixes, rest]): Detector => {
   const anchors = prefixes.split(' ')
-  const regex = new RegExp(`${WORD_START}(?:${anchors.map(RegExp.escape).join('|')})${rest}`, 'y')
+  const regex = new RegExp(
+    `${WORD_START}(?:${anchors.map(RegExp.escape).join('|')})(?:${rest})`,
+    'y',
+  )
   return {
     kind: 'token',
     anchors,
