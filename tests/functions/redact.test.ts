@@ -42,6 +42,11 @@ test.each([
   'password=«secret» user: ann',
   'password=«opensesame db1», tried «opensesame»',
   'token=«abcdef» horse battery',
+  'pin=«1234» userPin: «987654» <PIN>«0000»</PIN> --pin «4321»',
+  '{"card_pin":"«1234»","pin":"«ann@example.org»"}',
+  'PASS «secret»',
+  'to=«JOHN@EXAMPLE.COM» «john@EXAMPLE.COM» /users/«JOHN@EXAMPLE.COM»',
+  'Kerberos is down, says «ann@example.com»',
   // Cards do get typed into fields for ids, and a leak can't be taken back.
   `order_id=«${CARD}»`,
   'Server=db;Password=«p;w»;User=sa',
@@ -88,6 +93,11 @@ test.each([
   `[('api_key', '«S»')] setPassword("«S2»") Key=password,Value=«S3» cs(Cookie)=«S4»`,
   '{"ParameterKey":"DbPassword","ParameterValue":"«S»"}',
   'userPassword:: «S»\npassword: |\n  «S2»\nPASSWORD_PROD=«S3»',
+  'curl https://x.example -u «S»: -d a=1; curl --user "«S2»:X" x; https://«S3:»@x.example/',
+  'FTP command: Client "10.0.0.1", "PASS «S»"\r\nUSER ann\r\nPASS «S2» 230',
+  'CEF:0|a|b|1|2|c|3|cs1Label=password cs1=«S and more» cs2=x cs2Label=user',
+  'CEF:0|a|b|1|2|c|3|cs3=«S» cs1=x cs1Label=user cs3Label=API Key\ncs3=y',
+  '{"cs1":"«S»","cs1Label":"User Password","cs2":"x","cs2Label":"user"}',
   'Authorization: «GenieKey SS» status=200',
   'Authorization: «OAuth oauth_nonce="1", oauth_token="S"»',
   'Authorization: Digest «username="ann", response="S"»',
@@ -105,6 +115,12 @@ const key = (length) => KEY.repeat(3).slice(0, length)
 test.each([
   ...[
     ['tskey', `-auth-k1CNTRL-${key(32)}`],
+    ['gh', `s_12345_eyJ${key(20)}.${key(40)}.${key(9)}-${key(30)}`],
+    ['gl', `rtr-${key(20)}`],
+    ['dp.sc', `im.${key(43)}`],
+    ['nf', `c_${key(36)}`],
+    ['dt0s', `06.${key(24)}.${key(64)}`],
+    ['hf', `_${key(34)}`],
     ['cfut', `_${key(48)}`],
     ['sha256', `~${key(43)}`],
     ['dp.st', `.prod.${key(43)}`],
@@ -130,6 +146,13 @@ test.each([
   'Failed to reset password: user not found; Authorization: failed com.example.AccessDenied',
   '{"secret":{"secretName":"tls","defaultMode":420},"password":"HIDDEN_DUE_TO_SECURITY_REASONS"}',
   'System, PublicKeyToken=b77a5c561934e089 /ticks/638000000000000007',
+  'pin=17 pin=GPIO17 spin=1000 ping=1234 {"pin":true,"mapping":1234,"gpioPin":4} resenha=boa',
+  'PASS src/a.test.js\nPASS test_login\nPASS TCP 10.0.0.1\nPASS 120ms\nbuild PASS today\nstatus=PASS n=1234\nftp "PASS (hidden)"',
+  'cs1Label=password policy cs1=strict cs2Label=token cs2= cs3=x',
+  'curl -u ann: x; curl --negotiate -u : x',
+  'HTTP/web.example.com@EXAMPLE.COM ann@CORP.LOCAL',
+  'krb5kdc[1]: AS_REQ 10.0.0.1: ISSUE: ann@EXAMPLE.COM for krbtgt/EXAMPLE.COM@EXAMPLE.COM',
+  '{"principal":"ann@EXAMPLE.COM","m":"ugi=bo@EXAMPLE.COM (auth:KERBEROS)"}',
   'token=$(cat f) pwd="$env:PW"',
   'mkdir -p /a; ssh -p 22 h; mysql -P 3306 -p shop; docker run -p 80:80 -u 1:1 x; curl -u ann https://x',
   'net user bob /delete & net user bob * & net use z: /delete; a host identified by name',
@@ -189,6 +212,11 @@ test('fields, their names and metadata are redacted, and a password is followed 
     REDACTED_EMAIL: { n: 'REDACTED_CARD', token: 'REDACTED_SECRET' },
   })
   expect(one('redact', {}, { _raw: { pwd: 'a' } })._raw).toEqual({ pwd: 'REDACTED_SECRET' })
+})
+
+test("CEF's labels count among parsed fields", () => {
+  const fields = { _raw: 'x', cs1Label: 'password', cs1: 'abc', cs2Label: 'user', cs2: 'ann' }
+  expect(one('redact', {}, fields)).toEqual({ ...fields, cs1: 'REDACTED_SECRET' })
 })
 
 test('keys add secrets, and ignoreKeys spare values', () => {
@@ -270,6 +298,13 @@ test.each([
     'pul-',
     'EAA-',
     'echo ',
+    'cs1Label=pwd ',
+    'cs1Label=pwd cs1=a',
+    'USER PASS ',
+    'pin=',
+    '密码=',
+    'pwd="密码=a',
+    'a@B.CO ',
     'token aaaaaaaaaaaaaaaaaaaa.',
   ],
 ])('256 KiB of %j takes no quadratic time', (unit) => {
@@ -284,14 +319,17 @@ test('an event that it fails on is a dead letter', () => {
 })
 
 describe('through a collector', () => {
-  const relay = (maxEventBytes?) =>
-    startRelay({
-      admin: { port: 0, token: 'admin-token-for-tests' },
-      sources: [hecSource({ breakerRulesets: ['r'] })],
-      rulesets: [{ id: 'r', rules: [{ name: 'r', type: 'json', maxEventBytes }] }],
-      pipelines: [{ id: 'p', conf: { functions: [{ id: 'redact' }] } }],
-      routes: [{ id: 'all', pipeline: 'p', output: 'out' }],
-    })
+  const relay = (maxEventBytes?, runtime?) =>
+    startRelay(
+      {
+        admin: { port: 0, token: 'admin-token-for-tests' },
+        sources: [hecSource({ breakerRulesets: ['r'] })],
+        rulesets: [{ id: 'r', rules: [{ name: 'r', type: 'json', maxEventBytes }] }],
+        pipelines: [{ id: 'p', conf: { functions: [{ id: 'redact' }] } }],
+        routes: [{ id: 'all', pipeline: 'p', output: 'out' }],
+      },
+      { runtime },
+    )
   const rawOf = ({ sink }) => sink.events.map(({ event }) => event).join('')
 
   test("repeated keys and the request's metadata keep nothing, and findings are counted", async () => {
@@ -307,6 +345,29 @@ describe('through a collector', () => {
     const headers = { authorization: 'Bearer admin-token-for-tests' }
     const metrics = await fetch(`${adminUrlOf(collector)}/metrics`, { headers })
     expect(await metrics.text()).toMatch(/redactions_total\{[^}]*kind="email"[^}]*\} 1\n/)
+  })
+
+  test.each(['bun', 'deno'])('keys of other languages are found on %s', async (runtime) => {
+    await using collector = await relay(undefined, runtime)
+    const keys = [
+      'Kennwort',
+      'CONTRASEÑA',
+      'nova_senha',
+      'Mot de passe\xa0',
+      'ПАРОЛЬ',
+      'hasło',
+      '密码',
+    ]
+    const events = keys.flatMap((key) => [
+      `${key}=hunter2 n=1`,
+      `${key}：hunter2`,
+      { [key.trim()]: 'hunter2' },
+    ])
+    await collector.post(EVENT, events.map((event) => JSON.stringify({ event })).join(''))
+    const got = await collector.sink.received(events.length)
+    expect(JSON.stringify(got.map(({ event }) => event))).toBe(
+      JSON.stringify(events).replaceAll('hunter2', 'REDACTED_SECRET'),
+    )
   })
 
   test('a value is hidden wherever a long line is cut, or else its pieces are dead letters', async () => {

@@ -34,7 +34,7 @@ function withLast(count: number, value: string): string {
 
 const keyName = v.pipe(
   v.string(),
-  v.regex(/^[\w .-]{3,64}$/, 'Expected a name of 3 to 64 letters, digits, "_", "-" or "."'),
+  v.regex(/^[\p{L}\w .-]{3,64}$/u, 'Expected a name of 3 to 64 letters, digits, "_", "-" or "."'),
 )
 
 export const redact = editFunction({

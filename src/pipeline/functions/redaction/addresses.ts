@@ -21,11 +21,30 @@ const CODED_START = /(?<=%)[\da-f]{2}|(?<=\\)(?:u[\da-f]{4}|x[\da-f]{2})/iy
 /** The first `@` may be a part of the password, so this looks back from each. */
 const URL_PASSWORD =
   /(?<=:\/\/[^\s/:"'<>[]{0,128}:([^\s/"<>]{1,256}|(?!\d*[/?#\\]|[${%])[^\s"<>@,|]{1,64}))@/y
+/** With no password, the user is a key. */
+const URL_KEY = /(?<=:\/\/([^\s/:"'<>@]{8,256}:))@/y
 /** Go's MySQL driver has no scheme. */
 const DSN_PASSWORD = /(?<=(?<![\w:])\w{1,64}:([^\s"']{1,128}?))@(?:tcp|unix)\(/y
 /** Labels of the ids of mails, which only look like addresses. */
-export const MESSAGE_ID = /(?:(?:message|msg)[_ -]?id|in-reply-to)[\\"':= <]{0,8}$/i
+const MESSAGE_ID = /(?:(?:message|msg)[_ -]?id|in-reply-to)[\\"':= <]{0,8}$/i
 const MAY_END_NAME = /[^\s"({[,]@[\w[%\\&\x80-\uffff]/y
+
+const REALM = /@[A-Z\d.-]+$/
+const PRIVATE_REALM = /\.(?:LOCAL|LOCALDOMAIN|LAN|CORP|INTERNAL|PRIV)$/
+const SERVICE = /(?:^|[\s"'=(<,])[A-Za-z]{2,16}\/$/
+const KERBEROS =
+  /krb|kerberos|kinit|kadmin|keytab|gss.?api|(?:AS|TGS).REQ|principal(?!.?(?:e?mail|name))|^TargetUserName$/i
+const FARTHEST_WORD = 160
+
+/**
+ * Whether an address is the id of a mail or a Kerberos principal, by the text around it or its key.
+ * People write addresses in capitals too, so a realm alone is not enough.
+ */
+export function isNoMailbox(address: string, before: string, after = ''): boolean {
+  if (MESSAGE_ID.test(before.slice(-20))) return true
+  if (!REALM.test(address)) return false
+  return PRIVATE_REALM.test(address) || SERVICE.test(before) || KERBEROS.test(before + after)
+}
 
 function readEmail(text: string, at: number, findings: Findings): void {
   const end = endOfMatch(DOMAIN, text, at)
@@ -33,9 +52,10 @@ function readEmail(text: string, at: number, findings: Findings): void {
   if (!local) return
   const start = at - local.length
   // What starts inside an escape is found once that is undone.
-  if (LOOKALIKE.test(text.slice(start, end)) || matchAt(CODED_START, text, start)) return
-  if (MESSAGE_ID.test(text.slice(Math.max(0, start - 20), start))) return
-  findings.add('email', start, end)
+  const written = text.slice(start, end)
+  if (LOOKALIKE.test(written) || matchAt(CODED_START, text, start)) return
+  const before = text.slice(Math.max(0, start - FARTHEST_WORD), start)
+  if (!isNoMailbox(written, before, text.slice(end, end + 32))) findings.add('email', start, end)
 }
 
 /** Finds e-mail addresses, and the passwords in URLs. */
@@ -43,7 +63,9 @@ export function findAroundAts(text: string, findings: Findings): void {
   for (let at = text.indexOf('@', 1); at > 0; at = text.indexOf('@', at + 1)) {
     if (endOfMatch(MAY_END_NAME, text, at - 1) < 0) continue
     findings.suspect(at)
-    const password = (matchAt(URL_PASSWORD, text, at) ?? matchAt(DSN_PASSWORD, text, at))?.[1]
+    const password = (matchAt(URL_PASSWORD, text, at) ??
+      matchAt(DSN_PASSWORD, text, at) ??
+      matchAt(URL_KEY, text, at))?.[1]
     if (password) findings.add('secret', at - password.length, at, 'label')
     else readEmail(text, at, findings)
   }

@@ -3,6 +3,7 @@ import { writeLatin1 } from '../../../core/write-text.ts'
 import type { Detector, Findings } from './detector.ts'
 
 const HASH_BITS = 18
+const SPARE_BITS = 4
 const WINDOW = 1 << 14
 /** Past the text's end it holds older text, which can raise only a false alarm. */
 const words = new Int32Array(WINDOW / 4 + 1)
@@ -27,7 +28,7 @@ const BY_FREQUENCY = 'etaoinsrlcdumphgfbywvkxjqz _-'
 
 /** Words that most logs are full of, however rare their letters. */
 const EVERYDAY =
-  ' user server service session client agent with authorization token login application account name password access '
+  ' user server service session client agent with authorization token login application account name password access api control container convert tasks code private '
 
 function rarity(run: string): number {
   const plain = run.toLowerCase().replace(/[ -/]/g, ' ')
@@ -50,9 +51,9 @@ function gramsOf(anchor: string): [gram: string, offset: number][] {
     return [rarest, rarest + 1].map((offset) => [anchor.slice(offset, offset + 4), offset])
   }
   const before = ANY_CHARACTER.map((any): [string, number] => [any + anchor.slice(0, 3), -1])
-  return last === 0
-    ? [...before, [anchor, 0]]
-    : [...before, ...ANY_CHARACTER.map((any): [string, number] => [anchor + any, 0])]
+  const after = ANY_CHARACTER.map((any): [string, number] => [anchor.slice(-3) + any, last + 1])
+  if (last < 0) return [...before, ...after]
+  return [...(rarestRun(anchor, 3) === 0 ? before : after), [anchor, 0]]
 }
 
 const FOLDED = new Uint8Array(256).map((_, code) => folded(code))
@@ -84,12 +85,15 @@ interface Entry {
   detector: Detector
   anchor: Uint8Array
   offset: number
+  gram: number
+  next: Entry | undefined
 }
 
 /** Finds where any of many short texts stand, at a cost that doesn't grow with their number. */
 export class Anchors {
   readonly #isHashed = new Uint8Array(1 << HASH_BITS)
-  readonly #byGram = new Map<number, Entry[]>()
+  /** By the start of a gram's hash. A `Map` would be slower, and most events look here several times. */
+  readonly #chains = new Array<Entry | undefined>(1 << (HASH_BITS - SPARE_BITS)).fill(undefined)
 
   constructor(detectors: readonly Detector[]) {
     for (const detector of detectors) {
@@ -98,7 +102,8 @@ export class Anchors {
         for (const [text, offset] of gramsOf(written)) {
           const gram = gramOf(text)
           this.#isHashed[hashOf(gram)] = 1
-          this.#byGram.set(gram, [...(this.#byGram.get(gram) ?? []), { detector, anchor, offset }])
+          const slot = hashOf(gram) >>> SPARE_BITS
+          this.#chains[slot] = { detector, anchor, offset, gram, next: this.#chains[slot] }
         }
       }
     }
@@ -121,10 +126,12 @@ export class Anchors {
   }
 
   #read(gram: number, text: string, at: number, findings: Findings): void {
-    const entries = this.#isHashed[hashOf(gram)] ? this.#byGram.get(gram) : undefined
-    if (!entries || findings.isCovered(at)) return
-    for (const { detector, anchor, offset } of entries) {
-      if (standsAt(anchor, text, at - offset)) detector.read(text, at - offset, findings)
+    const hash = hashOf(gram)
+    if (!this.#isHashed[hash]) return
+    for (let entry = this.#chains[hash >>> SPARE_BITS]; entry; entry = entry.next) {
+      const start = at - entry.offset
+      if (entry.gram === gram && standsAt(entry.anchor, text, start) && !findings.isCovered(at))
+        entry.detector.read(text, start, findings)
     }
   }
 }

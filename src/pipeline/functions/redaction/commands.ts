@@ -10,11 +10,15 @@ const END_OF_NAME = String.raw`[\w-]{0,12}(?:\.exe)?\\*["']?(?=[ ,])`
 const OTHERS = String.raw`(?:(?![;|] |&&|["']\])(?:[^\n]|(?<=\\\r?)\n)){0,400}?(?<=[ "'])`
 const WORD = String.raw`(?:"[^"\n]{1,128}"|[^\s"]{1,128})`
 const USER = String.raw`\\*(["']?)[^\s:%/"']{0,128}`
+const CURL_USER = `(?:-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user)(?:=|${GAP})?`
+/** Many APIs take their key as the user, with no password or a stock one. */
+const KEY_AS_USER = String.raw`\\*["']?(?=(?<value>[^\s:"'\\=]{8,256}):(?:[xX]|x-oauth-basic|api_token)?(?![^\s"'\\])(?!\\*["'][^\s,\]}]))`
 
 /** Programs, and what stands right before the password among their arguments. */
 const FLAGS: [programs: string, flag: string][] = [
   ['mysql mariadb', '-p'],
-  ['curl', `(?:-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user)(?:=|${GAP})?(?:"[^\\s":]{1,128}"|${USER}):`],
+  ['curl', `${CURL_USER}(?:"[^\\s":]{1,128}"|${USER}):`],
+  ['curl', CURL_USER + KEY_AS_USER],
   ['sshpass', `(?<=sshpass\\W{1,4})-p${GAP}?`],
   ['mongo psexec useradd usermod evil-winrm crackmapexec netexec', `-p${GAP}`],
   ['xfreerdp', '/p(?:th)?:'],
@@ -64,6 +68,15 @@ const PHRASES: [anchors: string[], phrase: string][] = [
   [['AUTH PLAIN'], String.raw`AUTH PLAIN (?=[\w+/]{12})`],
 ]
 
+const IN_SESSION = String.raw`(?<=(?:\bUSER |[Ff][Tt][Pp]|[Pp][Oo][Pp]3)[^]{0,160})`
+const LAST_WORD = String.raw`(?![Tt]est|[\d.]+m?s\b)(?=[^\s"'\\/:=%]{4,128}(?<!\.[a-z]{2,3})(?:["'\r\n]|\\[rn"]|$))`
+const STARTS_LINE = String.raw`(?<=(?:^|["'\n]|\\n|> |(?:[Cc]ommand|cmd):? )PASS )`
+/** FTP's and POP3's command. Test runners and firewalls say `PASS` too, before a name or more words. */
+const PASS = new RegExp(
+  String.raw`${WORD_START}PASS (?![(<[])(?:${IN_SESSION}|${LAST_WORD}(?:${STARTS_LINE}|(?=\S{0,128}\d)))`,
+  'y',
+)
+
 const IN_LIST = new RegExp(String.raw`(?<=${NEXT_ITEM}[^\s"']{0,160})`, 'y')
 const BARE = /(?:[^\s"'\\]|\\(?![nrt"']|\\*["']))*/y
 const ESCAPED_QUOTE = /\\+["']/y
@@ -91,7 +104,8 @@ function detector(anchors: string[], lead: RegExp): Detector {
       if (!match) return
       const from = lead.lastIndex
       findings.suspect(at)
-      const [start, end] = spanAt(text, from, match[1])
+      const value = match.groups?.value
+      const [start, end] = value ? [from, from + value.length] : spanAt(text, from, match[1])
       if (!(end > start && isValue(text.slice(start, end)))) return
       findings.add('secret', start, end, endOfMatch(IN_LIST, text, from) > 0 ? 'item' : 'label')
     },
@@ -110,4 +124,5 @@ export const COMMANDS = [
     return detector(names, new RegExp(name + OTHERS + flag, 'y'))
   }),
   ...PHRASES.map(([anchors, phrase]) => detector(anchors, new RegExp(WORD_START + phrase, 'iy'))),
+  detector(['PASS '], PASS),
 ]

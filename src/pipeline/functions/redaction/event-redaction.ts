@@ -71,7 +71,8 @@ export function compileRedaction(redactor: Redactor, count: (kind: Kind) => void
     if (fields.source?.notation === 'irregular') event.editFields().copyFrom(fields, 0)
     for (const name of fields.names()) {
       const before = decodeText(fields.jsonOf(name) ?? encodeText('null'))
-      const [newName, after] = [redacted(name), redactedJson(before, name)]
+      const key = redactor.keyOf(name, (other) => fields.get(other))
+      const [newName, after] = [redacted(name), redactedJson(before, key)]
       if (newName !== name || after !== before)
         putField(event, name, newName, new Spelled(encodeText(after)))
     }

@@ -1,3 +1,4 @@
+import { encodeText } from '../../../core/bytes.ts'
 import { remember } from '../../../core/remember.ts'
 import { isNoun, isWording } from '../patterns/vocabulary.ts'
 import { endOfMatch, matchAt } from '../support/sticky.ts'
@@ -10,6 +11,20 @@ const NAMES = [
   ...['authorization', 'cookie', 'credential', 'credentials', 'cvv', 'cvc', 'amz signature'],
   ...['goog signature', 'client assertion', 'jsessionid', 'phpsessid', 'passwords', 'api keys'],
   ...['pw', 'rootpw', 'bindpw', 'psk', 'otp', 'totp', 'pin code', 'saml response', 'code verifier'],
+  ...['pin', 'passwort', 'kennwort', 'contraseña', 'contrasena', 'senha', 'mot de passe', 'parola'],
+  ...['wachtwoord', 'lösenord', 'losenord', 'passord', 'adgangskode', 'salasana', 'hasło', 'haslo'],
+  ...[
+    'heslo',
+    'jelszó',
+    'jelszo',
+    'şifre',
+    'sifre',
+    'пароль',
+    '密码',
+    '密碼',
+    'パスワード',
+    '비밀번호',
+  ],
   ...['api', 'access', 'secret', 'private', 'account', 'client', 'auth', 'encryption', 'signing']
     .concat('master', 'shared', 'license', 'subscription', 'app', 'application', 'consumer')
     .map((word) => `${word} key`),
@@ -17,15 +32,18 @@ const NAMES = [
 const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|new|old|plain|text|string|digest|data|base|b(?:ase)?64|prod|staging|dev))?`
 /** Names that only end like those of secrets. */
 const HARMLESS =
-  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected|publickey).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp)$/i
+  /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected|publickey).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp|\bspin|\b[dr]esenha)$/i
 /** These are also ordinary words, and may hold an object that is no secret. */
-const ORDINARY = /(?:token|authorization|cookie|credentials?|pass|passwd)$/i
+const ORDINARY = /(?:token|authorization|cookie|credentials?|pass|passwd|pin)$/i
+/** Chips and certificates have pins too. */
+const PIN_KEY = /pin(?:_?\d{1,2})?\]?$/i
+const PIN = /^(?!gpio)(?=\D*\d)[a-z\d]{4,16}$/i
 const NO_VALUE =
   /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}`
 const CLOSER = String.raw`(?:["']{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
-const ASSIGNS = String.raw`[ \t]{0,8}(?:[=-]>|:=|=(?!=)|:(?!:)|::(?= ))${COLOUR}`
+const ASSIGNS = String.raw`[ \t\xa0]{0,8}(?:[=-]>|：|:=|=(?!=)|:(?!:)|::(?= ))${COLOUR}`
 /** After `key=` a space means an empty value, if another pair follows. */
 const SEPARATOR = new RegExp(
   String.raw`${CLOSER}${ASSIGNS}(?:\s{0,32}(?=["'])|(?!(?<==)[ \t]+[\w.-]{1,64}=(?![=\s]|$))[ \t]{0,32}(?:[|>]-?\r?\n +)?${COLOUR})`,
@@ -38,7 +56,7 @@ const BEFORE_RANDOM = /(?: (?:is|was|provided|used):?)? ["']?/y
 const IN_ARN = /(?<=arn:aws[\w:/-]{1,128}):/y
 const TWO_WORDS = /: ([A-Za-z]+) ([a-z]+)\b/y
 const MAY_HAVE_VALUE =
-  /(?:\\[nrt]|[\\"'\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+[nrt']|<\\+\//iy
+  /(?:\\[nrt]|[\\"'\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+[nrt']|<\\+\/|[^\0-~]/iy
 /** In JSON, a flag of a command or a `name`, whose value is another string. */
 const MAY_NAME_VALUE = /(?<=(?:"-|\[\\*"|(?:name|key|header)[\\":\s]{3,16})[\w.-]{0,64})\\*"/iy
 const STRING_PREFIX = /[bur](?=["'][^\s,;)\]}>])/y
@@ -69,6 +87,15 @@ const CHOSEN = /(?:pass(?:word|wd|phrase)|pwd)$/i
 const NEXT_WORD = / ([\p{L}\p{N}][^\s=:"'&;,|<>()[\]{}\\]{0,63})(?![^\s"'&;,|)\]}\\])/uy
 const NEXT_PAIR = /(?:[&;,|] ?| )[\w.-]{1,64}=/y
 const MOST_WORDS = 24
+/** CEF names a custom field in another, as in `cs1Label=password cs1=...`. */
+const CUSTOM = String.raw`(?:c[sn]|(?:flex|deviceCustom)(?:String|Number))\d`
+const CUSTOM_KEY = new RegExp(`^${CUSTOM}$`)
+const AS_LABEL = new RegExp(
+  String.raw`(?=[\\"]|\s+[\w.]{1,64}=|\s*$)(?<=(${CUSTOM})Label[\\"=: ]{1,8}[^="]{1,48})`,
+  'y',
+)
+const FARTHEST_LABELLED = 4096
+const CUSTOM_END = /\s[\w.]{1,64}=|[\r\n]|$/g
 const LIST = /[[{]\s?["'][^\]}\n]*/y
 
 /** Where a quoted value ends. One whose quote is never closed was cut, and runs to the end of its line. */
@@ -141,6 +168,18 @@ function valueAt(text: string, start: number, name: string, nameEnd: number): nu
   return isSaid || isCount ? [] : [from, end]
 }
 
+/** The span of the value of CEF's custom field, which may stand before or after its label at `near`. */
+function customSpan(text: string, key: string, near: number): number[] {
+  const from = Math.max(0, near - FARTHEST_LABELLED)
+  const around = text.slice(from, near + FARTHEST_LABELLED)
+  const line = around.lastIndexOf('\n', near - from - 1) + 1
+  const at = around.indexOf(`${key}=`, line)
+  if (at < 0) return []
+  const start = from + at + key.length + 1
+  if (text[start] === '"') return [start + 1, quotedEnd(text, start + 1, '"')]
+  return [start, (matchAt(CUSTOM_END, text, start) as RegExpExecArray).index]
+}
+
 function spanAfter(text: string, name: string, nameEnd: number): number[] {
   for (const regex of [SEPARATOR, AS_ATTRIBUTE, AS_ARGUMENT, AS_NEXT_WORD]) {
     if (matchAt(regex, text, nameEnd)) return valueAt(text, regex.lastIndex, name, nameEnd)
@@ -163,7 +202,20 @@ const DESCRIBES =
 export const describes = remember((key) => DESCRIBES.test(key))
 
 /** Whether a value is more than a word for having none, or a mask. */
-export const isValue = (text: string): boolean => text.length > 64 || !NO_VALUE.test(text)
+export const isValue = (text: string, key = ''): boolean =>
+  text.length > 64 || (PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text))
+
+export const isCustomKey = remember((key) => CUSTOM_KEY.test(key))
+
+const isWide = (text: string): boolean => /[\u0100-\uffff]/.test(text)
+
+/** Events are screened as UTF-8, and anchors ignore only the case of ASCII. */
+function formsOf(name: string): string[] {
+  if (encodeText(name) === name) return [name]
+  const lower = name.toLowerCase()
+  const cases = [lower, lower[0].toUpperCase() + lower.slice(1), name.toUpperCase()]
+  return [...new Set([...cases, ...cases.map(encodeText)])]
+}
 
 /** The keys whose values are secrets, and the many ways in which text gives a key its value. */
 export class SecretKeys implements Detector {
@@ -171,13 +223,15 @@ export class SecretKeys implements Detector {
   readonly anchors: string[]
   /** Whether a key's value is a secret. */
   readonly has: (key: string) => boolean
-  readonly #name: RegExp
+  /** For the names that start with a character, so that a false alarm doesn't try them all. */
+  readonly #namesFrom: (first: string) => RegExp
+  readonly #wideNames: RegExp
 
   constructor(own: readonly string[]) {
-    const names = [...NAMES, ...own.map((name) => name.replace(/[_.-]/g, ' '))]
-    const spellings = names.flatMap((name) =>
-      ['', '_', '-'].map((gap) => name.replaceAll(' ', gap)),
-    )
+    const names = [...NAMES, ...own.map((name) => name.replace(/[_.-]/g, ' '))].flatMap(formsOf)
+    const spellings = names
+      .filter((name) => !isWide(name))
+      .flatMap((name) => ['', '_', '-'].map((gap) => name.replaceAll(' ', gap)))
     const words = names.map((name) => name.split(' ').map(RegExp.escape).join('[_. -]?'))
     const source = `(?:${words.join('|')})${SUFFIX}`
     const asKey = new RegExp(`${source}\\]?$`, 'i')
@@ -188,7 +242,11 @@ export class SecretKeys implements Detector {
       )
       .flatMap((name) => (name[2] ? name : [`${name}=`, `${name}"`, `${name}\\`]))
     this.has = remember((key) => asKey.test(key) && !HARMLESS.test(key))
-    this.#name = new RegExp(`${source}(?![\\w-])`, 'iy')
+    this.#wideNames = new RegExp(words.filter((_, at) => isWide(names[at])).join('|'), 'gi')
+    this.#namesFrom = remember((first) => {
+      const own = words.filter((_, at) => names[at][0].toLowerCase() === first.toLowerCase())
+      return new RegExp(`(?:${own.join('|') || '(?!)'})${SUFFIX}(?![\\w-])`, 'iy')
+    })
   }
 
   /** Whether all that an object under the key holds is secret. */
@@ -196,19 +254,28 @@ export class SecretKeys implements Detector {
     return this.has(key) && !ORDINARY.test(key)
   }
 
+  /** Anchors see one byte of each character, so names beyond Latin-1 are sought apart. */
+  findWide(text: string, findings: Findings): void {
+    const names = this.#wideNames
+    for (let match = matchAt(names, text, 0); match; match = names.exec(text))
+      if (!findings.isCovered(match.index)) this.read(text, match.index, findings)
+  }
+
   read(text: string, at: number, findings: Findings): void {
-    const nameEnd = endOfMatch(this.#name, text, at)
+    const nameEnd = endOfMatch(this.#namesFrom(text[at]), text, at)
     if (nameEnd < 0 || endOfMatch(IN_PROSE, text, nameEnd) > 0) return
     const name = text.slice(Math.max(0, at - 16), nameEnd)
     const isDirectory = name.endsWith('PWD')
       ? text.startsWith('=/', nameEnd)
       : name.endsWith('pwd') && matchAt(DIRECTORY, text, nameEnd)
     if (isDirectory || HARMLESS.test(name) || matchAt(IN_ARN, text, nameEnd)) return
-    if (matchAt(MAY_HAVE_VALUE, text, nameEnd) || matchAt(MAY_NAME_VALUE, text, nameEnd))
+    const custom = matchAt(AS_LABEL, text, nameEnd)?.[1]
+    if (custom || matchAt(MAY_HAVE_VALUE, text, nameEnd) || matchAt(MAY_NAME_VALUE, text, nameEnd))
       findings.suspect(at)
-    const [start, end] = spanAfter(text, name, nameEnd)
+    const [start, end] = custom ? customSpan(text, custom, nameEnd) : spanAfter(text, name, nameEnd)
     if (start === undefined) readRandom(BEFORE_RANDOM, text, nameEnd, findings)
-    if (!(end > start && isValue(text.slice(start, end))) || isSentence(text, name, nameEnd)) return
+    if (!(end > start && isValue(text.slice(start, end), name)) || isSentence(text, name, nameEnd))
+      return
     const isBare = /^ ?[=:] ?$/.test(text.slice(nameEnd, start)) && CHOSEN.test(name)
     const last = isBare ? phraseEnd(text, start, end) : end
     findings.add('secret', start, last, last > end ? 'phrase' : 'label')

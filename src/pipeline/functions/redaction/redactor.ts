@@ -7,9 +7,9 @@ import { EVERYWHERE } from '../masking/places.ts'
 import { merged, type Replacement } from '../masking/replacements.ts'
 import { labelBefore } from '../masking/words.ts'
 import { matchAt } from '../support/sticky.ts'
-import { MESSAGE_ID } from './addresses.ts'
+import { isNoMailbox } from './addresses.ts'
 import type { Cue, Finding, Kind } from './detector.ts'
-import { describes, isValue, SecretKeys } from './keys.ts'
+import { describes, isCustomKey, isValue, SecretKeys } from './keys.ts'
 import { NUMBER_LABEL } from './numbers.ts'
 import { isRandomUnder } from './random.ts'
 import { Scanner } from './scanner.ts'
@@ -128,6 +128,12 @@ export class Redactor {
     return redactions
   }
 
+  /** The key by which a field is judged: its own, or the secret's that CEF gives it in another field. */
+  keyOf(name: string, read: (name: string) => unknown): string {
+    const label = isCustomKey(name) && !this.#ignored.has(name) && read(`${name}Label`)
+    return typeof label === 'string' && this.#keys?.has(label) ? label : name
+  }
+
   /** Keys that get the same cover must not overwrite each other, so they are numbered. */
   #inKey(key: string, newKeys: Map<string, string>, depth: number): Redaction[] {
     const found = this.inText(key, depth + 1)
@@ -139,12 +145,13 @@ export class Redactor {
   }
 
   #inValue(text: string, key: string, isSecret: boolean, depth: number): Redaction[] {
-    if (isSecret && !(key === 'PWD' && text[0] === '/')) {
-      return isValue(text) ? [this.#redaction('secret', text, 0, text.length, 'label')] : []
-    }
+    if (isSecret && !(key === 'PWD' && text[0] === '/') && isValue(text, key))
+      return [this.#redaction('secret', text, 0, text.length, 'label')]
     if (!NUMBER.test(text)) {
       const found = this.inText(text, depth + 1)
-      return found[0]?.kind === 'email' && MESSAGE_ID.test(key) ? found.slice(1) : found
+      const [first] = found
+      const isKept = first?.kind === 'email' && isNoMailbox(text.slice(first.start, first.end), key)
+      return isKept ? found.slice(1) : found
     }
     // Its key tells whether a number is a card or an id.
     const label = `${NUMBER_LABEL.exec(key)?.[0] ?? /\w{0,32}$/.exec(key.slice(-32))?.[0]}=`
@@ -175,7 +182,7 @@ export class Redactor {
   }
 }
 
-/** What names a value: its key, the flag or header's name before it in a list, or the `name` beside a `value`. */
+/** What names a value: its key, the flag or header's name before it in a list, or a `name` or CEF's label beside it. */
 function labelOf(json: string, scalars: readonly Scalar[], index: number): string {
   const { key, text } = scalars[index]
   const before = scalars[index - 1]
@@ -189,12 +196,14 @@ function labelOf(json: string, scalars: readonly Scalar[], index: number): strin
     return before.text
   if (before && json[scalars[index].end] === ']' && matchAt(HEADER_PAIR, json, before.start))
     return before.text
-  if (!isValueKey(key)) return key
+  const isCustom = isCustomKey(key)
+  if (!isCustom && !isValueKey(key)) return key
+  const namesIt = (other: string) => (isCustom ? other === `${key}Label` : NAMES_NEXT.test(other))
   for (const step of [-1, 1]) {
     for (let at = index + step; scalars[at] && Math.abs(at - index) <= FARTHEST_NAME; at += step) {
       const [first, second] = step > 0 ? [at - 1, at] : [at, at + 1]
       if (json.slice(scalars[first].end, scalars[second].start).includes('}')) break
-      if (scalars[at].kind !== 'key' && NAMES_NEXT.test(scalars[at].key)) return scalars[at].text
+      if (scalars[at].kind !== 'key' && namesIt(scalars[at].key)) return scalars[at].text
     }
   }
   return key

@@ -30,6 +30,7 @@ function hasCoded(text: string, mark: string): boolean {
 export class Scanner implements Findings {
   readonly #kinds: ReadonlySet<Kind>
   readonly #anchors: Anchors
+  readonly #keys: SecretKeys
   readonly #findsNumbers: boolean
   readonly #findsIps: boolean
   #found = NOTHING
@@ -41,6 +42,7 @@ export class Scanner implements Findings {
 
   constructor(kinds: readonly Kind[], keys: SecretKeys) {
     const detectors = [keys, doubtfulKeys, ibans, ...TOKENS, ...COMMANDS, ...LABELLED_NUMBERS]
+    this.#keys = keys
     this.#kinds = new Set(kinds)
     this.#anchors = new Anchors(detectors.filter(({ kind }) => kinds.includes(kind)))
     this.#findsNumbers = kinds.includes('card') || kinds.includes('ssn')
@@ -48,13 +50,16 @@ export class Scanner implements Findings {
   }
 
   /** Findings may overlap, and are in no order. */
-  scan(text: string): readonly Finding[] {
+  scan(text: string, isBytes = false): readonly Finding[] {
     if (text === this.#text) return this.#found
     this.#text = text
     this.#found = NOTHING
     this.#spots = NOWHERE
     this.#coveredUntil = 0
     this.#anchors.scan(text, this)
+    // This pass starts again from the text's start.
+    this.#coveredUntil = 0
+    if (!isBytes && this.#kinds.has('secret')) this.#keys.findWide(text, this)
     findAroundAts(text, this)
     findHashes(text, this)
     if (this.#findsNumbers) findNumbers(text, this)
@@ -63,8 +68,8 @@ export class Scanner implements Findings {
   }
 
   /** False if nothing would be found in a text or its UTF-8, however it were parsed or decoded. */
-  mayHold(text: string): boolean {
-    if (this.#mayHoldPlainly(text)) return true
+  mayHold(text: string, isBytes = false): boolean {
+    if (this.#mayHoldPlainly(text, isBytes)) return true
     if (!hasCoded(text, '\\') && !hasCoded(text, '%') && !hasCoded(text, '&')) return false
     return viewsOf(text)
       .flatMap(withPlusAsSpace)
@@ -94,8 +99,8 @@ export class Scanner implements Findings {
     return at > this.#coveredFrom + OVERLAP && at < this.#coveredUntil - OVERLAP
   }
 
-  #mayHoldPlainly(text: string): boolean {
-    this.scan(text)
+  #mayHoldPlainly(text: string, isBytes = false): boolean {
+    this.scan(text, isBytes)
     return this.#spots.length > 0
   }
 }

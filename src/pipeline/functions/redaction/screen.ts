@@ -24,10 +24,12 @@ export function compileScreen(scanner: Scanner, findsIps: boolean): (event: Even
     if (envelope && (event.changed & ~TIME) === 0) {
       // All that its own text and its request don't give is the sender's address.
       if (!isClean(findsIps ? event.metadata : envelope.arrival.given)) return false
-      return !scanner.mayHold(sliceText(envelope.text, envelope.start, envelope.end))
+      return !scanner.mayHold(sliceText(envelope.text, envelope.start, envelope.end), true)
     }
-    const raw = event.isText ? (event.rawBytes ?? textOf(event.raw ?? '')) : event.body?.text
-    if (scanner.mayHold(raw ?? '') || Cut.of(event) || !isClean(event.metadata)) return false
-    return !fieldSlots || !scanner.mayHold(fieldSlots.text)
+    const bytes = event.isText ? event.rawBytes : (event.body?.text ?? '')
+    const raw = bytes ?? textOf(event.raw ?? '')
+    if (scanner.mayHold(raw, bytes !== undefined) || Cut.of(event) || !isClean(event.metadata))
+      return false
+    return !fieldSlots || !scanner.mayHold(fieldSlots.text, true)
   }
 }
