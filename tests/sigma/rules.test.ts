@@ -397,6 +397,15 @@ describe('data that a shipper does not name', () => {
       { Image: 'C:\\a.exe', CommandLine: 'a\n\nb', User: 'al' },
     ],
     [
+      classic(
+        4688,
+        'Security',
+        'New.\r\n\tProcess Command Line:\ta\r\n\r\nType 1 is a full token.',
+      ),
+      'category: process_creation',
+      { CommandLine: 'a' },
+    ],
+    [
       classic(1, SYSMON, 'Process Create:\r\nImage: C:\\a.exe\r\nCommandLine: a\nImage: fake'),
       'category: process_creation',
       { Image: 'C:\\a.exe' },

@@ -83,7 +83,8 @@ const SHOWN = new Map(
 
 const LABEL = /\r*\n([\t ]?)([A-Z][\w ()-]{0,47}?) ?:(?![^\s])[\t ]*/
 const BLANK_LINE = /\n\s?\r*\n/
-const EXPLANATION = '\nToken Elevation Type indicates'
+/** What follows a new process's command. A cut may have taken its first sentence. */
+const EXPLANATION = /\n(?:Token Elevation Type indicates|Type 1 is a full token)/
 
 function labelledIn(message: string, isSysmon: boolean): Fields {
   const data: Fields = Object.create(null)
