@@ -291,6 +291,7 @@ describe('log sources', () => {
       },
     ],
     ["Fluent Bit's XML", { System: inEachFormat(1, SYSMON, process)[0][1], Message: '' }],
+    ['Azure', { properties: { RawXml: inEachFormat(1, SYSMON, process)[0][1] } }],
     ['syslog', `<14>May  1 10:00:00 pc1 app: ${JSON.stringify({ ...header, ...process })}`],
     ['a line of a file', { message: JSON.stringify({ ...header, ...process }) }],
   ])('a process is known from %s', (_, input) => {

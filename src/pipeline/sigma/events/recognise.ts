@@ -49,8 +49,8 @@ const isOkta = (record: LogRecord) =>
 
 /** CloudTrail's files hold a list of records, as do Okta's hooks, and EventBridge wraps one. */
 const CONTAINERS = ['Records', 'data.events', 'detail']
-/** Vector wraps a line in `message`, Fluent Bit in `log`, and CloudWatch several in a list. */
-const WRAPPERS = ['message', 'log', 'logEvents.message']
+/** Vector wraps a line in `message`, Fluent Bit in `log`, CloudWatch several in a list, and Azure the XML. */
+const WRAPPERS = ['message', 'log', 'logEvents.message', 'properties.RawXml']
 const MAY_BE_KNOWN = /"(?:EventI[Dd]|EventCode|eventID|event_id|eventSource|eventType)"/
 
 function cloudReadingsOf(record: LogRecord): Reading[] {

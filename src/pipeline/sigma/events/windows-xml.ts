@@ -166,7 +166,7 @@ function learn(id: number, reader: Reader): void {
 
 /** Undefined unless the text or field holds a Windows event, which may follow a header such as syslog's. */
 export function windowsXmlOf(outer: EventRecord, field?: string): LogRecord | undefined {
-  const wrapped = field && outer.own(field)
+  const wrapped = field && outer.get(field)
   const text = typeof wrapped === 'string' ? encodeText(wrapped) : field ? undefined : outer.bytes
   if (text === undefined) return undefined
   const start = text.search(EVENT_START)
