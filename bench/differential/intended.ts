@@ -14,6 +14,11 @@ const each = (change: string, names: string) =>
 /** Where this checkout is meant to differ from the earlier release. */
 export const INTENDED: Intended[] = [
   {
+    why: 'An extracted value is trimmed, as in Splunk',
+    trials: ['netfilter routes'],
+    kinds: ['changed FLAGS'],
+  },
+  {
     why: 'A rename by expression edits a JSON event, where it added a copy',
     trials: ['function rename by expression'],
     kinds: ['event', 'lost ip'],

@@ -84,7 +84,7 @@ function bodyOf(form: keyof typeof INPUTS): string {
 }
 
 /** The release has none of these. */
-const NEW_FUNCTIONS = ['pattern', 'redact', 'sigma']
+const NEW_FUNCTIONS = ['pattern', 'redact', 'sigma', 'splunk_multikv']
 
 /** Each function gets its own kind of input, and JSON both as text and as an object. */
 function functionTrials(folder: string): Trial[] {

@@ -392,7 +392,9 @@ describe('a JSON _raw stays JSON', () => {
 
 test.each([
   ['/%20/g', "' '", 'web%20server', 'web server'],
+  ['/%25/g', "'%'", 'up%2525to', 'up%25to'],
   ['/&amp;/g', "'&'", 'Smith&amp;Sons', 'Smith&Sons'],
+  ['/&amp;/g', "'&'", 'write &amp;amp; for it', 'write &amp; for it'],
   ['/.+/', 'encodeURIComponent(g0)', 'web server', 'web%20server'],
 ])('%s as %s only changes escapes, so copies stay', (regex, replaceExpr, before, after) => {
   const event = result({ name: before, copy: before }, mask(regex, replaceExpr, ['name']))

@@ -121,3 +121,9 @@ export function viewsOf(text: string): View[] {
   if (text.includes('\\') && hasMarkup(text)) peel(MARKUP_ESCAPES)
   return views
 }
+
+const unescaped = (text: string) => (mayBeEscaped(text) ? viewsOf(text).at(-1)?.text : text)
+
+/** To add or undo an escape, as in `%20`, hides nothing. */
+export const onlyRespells = (text: string, replacement: Replacement): boolean =>
+  unescaped(text.slice(replacement.start, replacement.end)) === unescaped(replacement.text)

@@ -1,5 +1,5 @@
 import type { Event } from '../../../event/event.ts'
-import { mayBeEscaped, type View, viewsOf } from './escapes.ts'
+import { mayBeEscaped, onlyRespells, type View, viewsOf } from './escapes.ts'
 import {
   afterEscape,
   areInStrings,
@@ -48,6 +48,7 @@ export function withEscaped(
     let covers = rule
       .find(view.text, event)
       .filter((each) => each.text !== '' && anyHides(view.text, [each]))
+      .filter((each) => !onlyRespells(view.text, each))
       .map((each) => view.written(each))
     // What a literal rule makes of a match as that is written stands.
     if (rule.isLiteral && !isSplit) covers = outside(covers, found)

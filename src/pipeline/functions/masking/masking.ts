@@ -1,7 +1,7 @@
 import { type Fields, parseJson, stringifyJson } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { Cut } from '../../breakers/cut.ts'
-import { mayBeEscaped, viewsOf } from './escapes.ts'
+import { mayBeEscaped, onlyRespells } from './escapes.ts'
 import { findInJson, findInText, withEscaped } from './mask-text.ts'
 import type { Place } from './places.ts'
 import { RawText } from './raw-text.ts'
@@ -12,12 +12,6 @@ import { type Origin, Secrets } from './secrets.ts'
 import { type Reach, spread } from './spread.ts'
 import { putField, readField } from './values.ts'
 import { anyHides, hides } from './words.ts'
-
-const unescaped = (text: string) => (mayBeEscaped(text) ? viewsOf(text).at(-1)?.text : text)
-
-/** To add or undo an escape, as in `%20`, hides nothing. */
-const onlyRespell = (text: string, found: Replacements): boolean =>
-  found.every((each) => unescaped(text.slice(each.start, each.end)) === unescaped(each.text))
 
 /** One run of a mask's rules over one event. */
 export class Masking {
@@ -150,7 +144,7 @@ export class Masking {
     const rule = this.#rules[position]
     this.replaced ||= found.some((replacement) => replacement.text !== '')
     if (!rule.mayHide(text, found, this.#event) || !anyHides(text, found)) return
-    if (onlyRespell(text, found)) return
+    if (found.every((each) => onlyRespells(text, each))) return
     this.#secrets ??= []
     this.#secrets[position] ??= new Secrets(rule)
     this.#secrets[position].record(text, found, key, origin)
