@@ -25,6 +25,7 @@ import postgresql from '../../../rulesets/postgresql.json' with { type: 'json' }
 import python from '../../../rulesets/python.json' with { type: 'json' }
 import syslog from '../../../rulesets/syslog.json' with { type: 'json' }
 import vpcFlow from '../../../rulesets/vpc-flow.json' with { type: 'json' }
+import windowsClassic from '../../../rulesets/windows-classic.json' with { type: 'json' }
 import windowsXml from '../../../rulesets/windows-xml.json' with { type: 'json' }
 import zeek from '../../../rulesets/zeek.json' with { type: 'json' }
 
@@ -46,6 +47,7 @@ export const shippedRulesets: readonly { id: string; description: string; rules:
   python,
   syslog,
   vpcFlow,
+  windowsClassic,
   windowsXml,
   zeek,
   criblApache,
