@@ -30,6 +30,10 @@ const NO_METADATA = new Metadata()
 const SENT_AS_TEXT = FIELDS << 1
 const FIELDS_ARE_COPIES = FIELDS << 2
 
+/** The event that `labelsVersion` was last read of, until its labels change. */
+let versioned: Event | undefined
+let version = 0
+
 const dataSlots = slotsWhere((name) => !isReserved(name))
 
 function addDataNames(names: string[], slots: Slots | undefined, except?: Slots): void {
@@ -146,6 +150,13 @@ export class Event {
     if (changed === ALL_METADATA) return this.#metadata
     const own = (this.#envelope as Envelope).metadata
     return changed === 0 ? own : Metadata.from((bit) => this.#metadataAt(bit), own.peer)
+  }
+
+  /** Two reads give the same number only for one event with the same metadata and internal fields. */
+  get labelsVersion(): number {
+    if (versioned === this) return version
+    versioned = this
+    return ++version
   }
 
   /** Holds the metadata that is `changed`. */
@@ -298,6 +309,7 @@ export class Event {
 
   /** Adds internal fields that it has in common with others. Its own stay. */
   shareInternal(fields: Slots): void {
+    versioned = undefined
     this.#internal = merged(shared(fields), this.#internal)
   }
 
@@ -457,6 +469,7 @@ export class Event {
   }
 
   #setReserved(name: string, value: unknown): void {
+    versioned = undefined
     if (name === '_time') this.time = value
     else if (name === '_raw') {
       if (this.#body && typeof value === 'string' && value === this.raw) return

@@ -4,6 +4,7 @@ import type { Filter } from '../core/schema/common.ts'
 import type { Event } from '../event/event.ts'
 import { Expression, type ValueOptions } from './expression.ts'
 import { createGlobals } from './globals.ts'
+import { createGuards, type Guard } from './guards.ts'
 import { createLibrary, type LibraryOptions } from './library/index.ts'
 import type { SchemaConfig } from './library/schemas.ts'
 import { compileQuery, type Predicate } from './query/compile.ts'
@@ -21,6 +22,8 @@ export { compileQuery }
 export interface Expressions {
   value(source: string, options?: ValueOptions): Evaluate
   filter(filter: Filter): Predicate
+  /** A quick test that an event must pass to pass the filter, if the filter has one. */
+  guardOf(filter: Filter): Guard | undefined
   statements(code: string, options?: { maxIterations?: number }): (event: Event) => void
   /**
    * The same compiler, whose functions call `onError` when they throw and give `undefined`.
@@ -41,18 +44,21 @@ function refuse(_subject: string, cause: string): never {
   throw new Error(cause)
 }
 
-function compilerFor(scope: Scope, onError: OnError): Expressions {
+function compilerFor(scope: Scope, guardOf: Expressions['guardOf'], onError: OnError): Expressions {
   return {
     value: (source, options) => new Expression(source, scope, options).toFunction(onError),
     filter(filter) {
       if (typeof filter !== 'string') return compileQuery(filter.query)
       if (/^\s*(?:true\s*)?$/.test(filter)) return always
+      const guard = guardOf(filter)
+      if (guard?.isWhole) return guard.holds
       return new Expression(filter, scope).toFunction(onError, true) as Predicate
     },
+    guardOf,
     statements: (code, { maxIterations = DEFAULT_MAX_ITERATIONS } = {}) =>
       compileStatements(code, scope, maxIterations, onError),
     reportingTo: (report, { isStrict } = {}) =>
-      compilerFor(isStrict ? { ...scope, warn: refuse } : scope, report),
+      compilerFor(isStrict ? { ...scope, warn: refuse } : scope, guardOf, report),
   }
 }
 
@@ -65,7 +71,7 @@ export function createExpressions(options: ExpressionsOptions): Expressions {
     host.log.warn('An expression names something that is always undefined', { subject, cause })
   const scope: Scope = { library, globals, warn, variable: () => undefined }
   defineVariables(vars, scope, host)
-  return compilerFor(scope, (error) => {
+  return compilerFor(scope, createGuards(), (error) => {
     host.metrics.counter(ERRORS, { place: 'expression' }).value++
     host.log.warn('An expression failed', { cause: messageOf(error) })
   })

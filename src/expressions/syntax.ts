@@ -63,6 +63,9 @@ export function keyOf(node: Node): string | undefined {
   return key.type === 'Identifier' && !node.computed ? key.name : undefined
 }
 
+export const textIn = (node: Node | undefined): string | undefined =>
+  node?.type === 'Literal' && typeof node.value === 'string' ? node.value : undefined
+
 /** The names in `a.b['c']`; none for anything but such a chain. */
 export function namesOf(wrapped: Node): string[] {
   const node = unwrap(wrapped)

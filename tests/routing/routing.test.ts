@@ -311,3 +311,37 @@ test('an edit to a clone never shows in the original', () => {
   })
   fc.assert(holds, { seed: 11, numRuns: 200 })
 })
+
+describe('steps that test the same metadata or internal field', () => {
+  const when = (filter, ...letters) => [...letters].map((letter) => mark(letter, { filter }))
+
+  test('see each change to it, and each event anew', () => {
+    const run = using(
+      pipeline(
+        'p',
+        ...when("sourcetype === 'old'", 'a', 'b'),
+        ...when('__seen', 'c'),
+        setting('sourcetype', "'new'", { filter: "sourcetype === 'old' && x > 0" }),
+        ...when("sourcetype === 'old'", 'd'),
+        ...when("sourcetype === 'new'", 'e'),
+        ...when('__seen', 'f'),
+        setting('__seen', '1', { filter: "sourcetype === 'new'" }),
+        ...when('__seen', 'g'),
+        ...when('__seen && x > 1', 'h'),
+        ...when('__seen || x === 0', 'i'),
+      ),
+    ).send({ sourcetype: 'old', x: 1 }, { sourcetype: 'old', x: 0 }, { sourcetype: 'other' }, {})
+    expect(ways(run)).toEqual(['a:abegi', 'a:abdi', 'a:', 'a:'])
+  })
+
+  test('keep their order around a disabled and a final one, and are counted', () => {
+    const steps = [
+      ...when("host === 'x'", 'a'),
+      mark('b', { disabled: true }),
+      mark('c', { filter: "host === 'y'", final: true }),
+      ...when('host', 'd'),
+    ]
+    const run = using(pipeline('p', ...steps)).send({ host: 'x' }, { host: 'y' }, { host: '' })
+    expect([ways(run), run.count('function_events_total')]).toEqual([['a:ad', 'a:c', 'a:'], 3])
+  })
+})

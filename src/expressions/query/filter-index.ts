@@ -1,7 +1,7 @@
 import type { Filter } from '../../core/schema/common.ts'
 import type { Event } from '../../event/event.ts'
 import { mayMutate } from '../dialect.ts'
-import { keyOf, type Node, parseExpression } from '../syntax.ts'
+import { keyOf, type Node, parseExpression, textIn } from '../syntax.ts'
 import { eventReaderOf } from './compile.ts'
 import { type Condition, compare, joined } from './condition.ts'
 import { ConditionIndex } from './condition-index.ts'
@@ -16,9 +16,6 @@ const ALWAYS = joined('and', [])
 /** `_raw` is long, and `includes` searches it much faster than the index does. */
 const isField = (node: Node): node is Node & { name: string } =>
   node.type === 'Identifier' && /^[a-z_]/.test(node.name) && !/^(?:undefined|_raw)$/.test(node.name)
-
-const textIn = (node: Node | undefined): string | undefined =>
-  node?.type === 'Literal' && typeof node.value === 'string' ? node.value : undefined
 
 /** A condition that holds whenever the JavaScript does. */
 function impliedBy(node: Node): Condition {

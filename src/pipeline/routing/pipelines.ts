@@ -3,6 +3,7 @@ import { at, atRoot, type ConfigPath } from '../../core/schema/config-error.ts'
 import { findById } from '../../core/schema/nearest.ts'
 import { parseConfig } from '../../core/schema/section.ts'
 import type { Sink } from '../../event/event.ts'
+import type { Predicate } from '../../expressions/index.ts'
 import { indexOfFilters } from '../../expressions/query/filter-index.ts'
 import { functionType } from '../functions/index.ts'
 import { compileFunction } from './function-step.ts'
@@ -38,6 +39,26 @@ const withCopies =
     event.fieldsAreCopies = areCopies
     next(event)
   }
+
+/**
+ * Takes a pipeline's steps from last to first. Of neighbours that have guards, one loop finds the
+ * first that may apply, which costs far less than a call of each.
+ */
+function skippingGuarded(): (guard: Predicate | undefined, step: Sink, rest: Sink) => Sink {
+  const guards: (Predicate | undefined)[] = [undefined]
+  const steps: Sink[] = []
+  return (guard, step, rest) => {
+    if (steps.length === 0) steps.push(rest)
+    const position = guards.push(guard) - 1
+    steps.push(step)
+    if (!guard || !guards[position - 1]) return step
+    return (event) => {
+      let at = position
+      while (guards[at]?.(event) === false) at--
+      steps[at](event)
+    }
+  }
+}
 
 /** The pipelines and packs that can be named in one part of a config. */
 export class Pipelines {
@@ -126,6 +147,7 @@ export class Pipelines {
     const exit = leaving(probed('after', use.exit ?? use.next))
     const scope = { ...this.#scope, compat }
     const conditional = condition !== undefined
+    const guarded = skippingGuarded()
     const steps = conf.functions.reduceRight(
       (rest: Sink, config, index) => {
         if (config.disabled || conf.groups[config.groupId ?? '']?.disabled) return rest
@@ -138,7 +160,8 @@ export class Pipelines {
         const chain = (target: string) =>
           leaving(this.compile(target, { by: instance, next, exit, within: use.within }))
         const setting = { place, instance, conditional, next, skip: rest, chain }
-        return at(['conf', 'functions', index], () => compileFunction(config, scope, setting))
+        const step = at(['conf', 'functions', index], () => compileFunction(config, scope, setting))
+        return guarded(scope.expressions.guardOf(config.filter)?.holds, step, rest)
       },
       leaving(probed('after', use.next)),
     )

@@ -33,6 +33,7 @@ export type TryRule = (rule: RuleKeys) => Trial
 const NO_EXPRESSIONS: Expressions = {
   filter: () => () => true,
   value: () => () => undefined,
+  guardOf: () => undefined,
   statements: () => () => undefined,
   reportingTo: () => NO_EXPRESSIONS,
 }
