@@ -59,6 +59,25 @@ test("the linear engine finds what the runtime's does, from each position", () =
   fc.assert(property, RUNS)
 })
 
+test.each([
+  [String.raw`(\w)=.+?(?=.*c\1=(\w))`, ''],
+  [String.raw`(a)?.*\1b=`, ''],
+  [String.raw`(b.*)\1`, ''],
+  [String.raw`(?:(\w.*)=\1)+c`, ''],
+  ['[^=]*(ab)=', 'i'],
+  ['.*😀a|[^c]*b=', 'u'],
+  ['(?<=ab.*)c.*=a', 's'],
+])('it does so where /%s/%s has long runs', (source, flags) => {
+  const unit = fc.constantFrom(...'abcA=\n😀', 'ab', 'ca=', ' '.repeat(33))
+  const plan = new Plan(source, flags)
+  const native = new RegExp(source, `${flags}d`)
+  const property = fc.property(fc.string({ unit, maxLength: 12, size: 'max' }), (text) => {
+    const found = plan.matcherFor(text).exec(0, false, true)
+    expect(described(found)).toEqual(described(native.exec(text)))
+  })
+  fc.assert(property, RUNS)
+})
+
 test('a Regex serves the methods of strings as a RegExp does', () => {
   const uses = (regex, text) => [
     text.replace(regex, '<$&|$1>'),

@@ -26,6 +26,8 @@ const MAX_STEPS_PER_CHARACTER = 50
 /** Such a regex often scans a line once for each word, which is far cheaper than remembering. */
 const QUADRATIC_STEPS = 500_000
 const STEPS_PER_STATE = 20
+/** To go back through a shorter run costs less than a search. */
+const LONG_RUN = 32
 
 /** A search runs to its end before another starts, so all can share this. */
 const FIRST_STACK = new Int32Array(3 * 2 ** 10)
@@ -75,6 +77,21 @@ function groupAhead(instruction: Instruction): number {
   return isExact ? slots[0] : -1
 }
 
+/** The characters, and the slots of the groups, whose exact text must come next. */
+function textAhead(start: Instruction): (string | number)[] {
+  const parts: (string | number)[] = []
+  let part = start
+  while (part.op === SAVE) part = part.next
+  // Where a group has just opened or closed, its slots don't say so yet.
+  const knowsGroups = part === start
+  for (; ; part = part.next) {
+    if (part.literal) parts.push(part.literal)
+    else if (knowsGroups && part.op === REFERENCE && groupAhead(part) >= 0)
+      parts.push(part.slots[0])
+    else return parts
+  }
+}
+
 /** The searches of one regex in one text. */
 export class Matcher {
   readonly #program: Program
@@ -90,6 +107,8 @@ export class Matcher {
   readonly #ends: (Int32Array | undefined)[] = []
   /** The failures that hold only while groups have the same text. */
   #failedStates: Set<string> | undefined
+  /** The last long run that was read, as the next try mostly enters it again. */
+  #longRun: { run: Instruction; entry: number; end: number } | undefined
   #steps = 0
   #remembers = false
   /** The count of steps at which to start remembering, and then to give up. */
@@ -228,7 +247,10 @@ export class Matcher {
   /** Gives the first position at which to leave the run. */
   #enterRun(run: Instruction, entry: number): number {
     if (run.isLazy) return this.#lengthen(run, entry, entry, false)
-    let at = this.#skip(run, entry, run.set.table)
+    const last = this.#longRun
+    const isKnown =
+      last?.run === run && entry >= last.entry && entry <= last.end && !this.#remembers
+    let at = isKnown ? last.end : this.#skip(run, entry, run.set.table)
     for (let next = this.#read(run, at); next !== FAILED; next = this.#read(run, at)) {
       const known = this.#outcome(run, next)
       if (known === FAILED) break
@@ -236,7 +258,26 @@ export class Matcher {
       if (known >= 0) break
     }
     this.#steps += Math.abs(at - entry)
+    if (at - entry > LONG_RUN && !this.#remembers) {
+      if (!isKnown) this.#longRun = { run, entry, end: at }
+      if (!this.#mayEnd(run, entry, at)) return FAILED
+    }
     return this.#shorten(run, entry, at, false)
+  }
+
+  /** False if the text that must follow a run starts nowhere in it, which one search shows. */
+  #mayEnd(run: Instruction, entry: number, end: number): boolean {
+    run.textAhead ??= textAhead(run.next)
+    let wanted = ''
+    for (const part of run.textAhead) wanted += typeof part === 'string' ? part : this.#group(part)
+    wanted = wanted.slice(0, LONG_RUN)
+    return this.#text.slice(entry, end + wanted.length).includes(wanted)
+  }
+
+  #group(slot: number): string {
+    const start = this.#slots[slot]
+    const end = this.#slots[slot + 1]
+    return start < 0 || end < 0 ? '' : this.#text.slice(start, end)
   }
 
   /** The next position at which to leave a greedy run: `from`, unless it was tried, or one before. */
@@ -336,7 +377,9 @@ export class Matcher {
   }
 
   #splitsPair(at: number): boolean {
-    return this.#isUnicode && at > 0 && (this.#text.codePointAt(at - 1) ?? 0) > 0xffff
+    const text = this.#text
+    if (!this.#isUnicode || at <= 0 || at >= text.length) return false
+    return text.charCodeAt(at) >> 10 === 0x37 && text.charCodeAt(at - 1) >> 10 === 0x36
   }
 
   #save(slot: number, value: number): void {

@@ -62,11 +62,15 @@ export class Instruction {
   isSure = false
   /** For a `CHARACTER`, or a test of the characters beside a position: the same as a pattern. */
   source = ''
+  /** For a `CHARACTER` that matches one character only: that one. */
+  literal = ''
   /** For the matcher: the characters that can come next, and those that a lazy run must pass. */
   first: Uint8Array | undefined
   passed: Uint8Array | undefined
   /** For the matcher: the slot of a group whose text must follow this run, or -1. */
   groupAhead: number | undefined
+  /** For the matcher: the characters and the groups' slots whose text must follow this run. */
+  textAhead: (string | number)[] | undefined
 
   constructor(op: number, scope: Scope) {
     this.op = op
@@ -216,7 +220,9 @@ export class Program {
       }
       default: {
         const set = this.#setOf(node, scope)
-        return this.#add(CHARACTER, scope, { next, set, source: set.regex.source })
+        const isExact = node.type === 'Character' && !scope.flags.includes('i')
+        const literal = isExact ? String.fromCodePoint(node.value) : ''
+        return this.#add(CHARACTER, scope, { next, set, source: set.regex.source, literal })
       }
     }
   }
