@@ -1,8 +1,17 @@
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from '../json/scanner.ts'
+
 /** Receives each field that a text holds. A name may come more than once. */
 export type OnField = (name: string, value: string) => void
 
-const TOKEN =
-  /[\s,:]*(?:([{[])|([}\]])|"([^"\\]*(?:\\.[^"\\]*)*)"|(-?\d[\d.eE+-]*|true|false|null))/sy
+const TOKEN = /[\s,:]*(?:[{}[\]]|"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|true|false|null)/sy
 const MAX_NAME_LENGTH = 2000
 
 /** Each name repeats those of its parents, so unbounded ones would take quadratic memory. */
@@ -13,7 +22,17 @@ export function boundedName(name: string): string {
 
 type Container = { path: string; isArray: boolean; start: number }
 
-const decode = (text: string): string => (text.includes('\\') ? JSON.parse(`"${text}"`) : text)
+/** Of what `TOKEN` matches, only the gap before a token has such a character first. */
+const isGap = (code: number): boolean =>
+  code <= 0x20 || code > 0x7f || code === COMMA || code === COLON
+
+function decode(text: string): string {
+  try {
+    return text.includes('\\') ? JSON.parse(`"${text}"`) : text
+  } catch {
+    return text
+  }
+}
 
 /**
  * Finds the values of a JSON text under Splunk's names: `a.b` and `a.list{}`. Every value is its
@@ -26,29 +45,29 @@ export function readJson(text: string, onField: OnField, onContainer?: OnField):
   let position = 0
   do {
     TOKEN.lastIndex = position
-    const token = TOKEN.exec(text)
-    if (!token) return
+    // A match's array would cost more than the rest of the work on a token.
+    if (!TOKEN.test(text)) return
+    let start = position
+    while (isGap(text.charCodeAt(start))) start++
     position = TOKEN.lastIndex
+    const first = text.charCodeAt(start)
     const parent = open.at(-1)
-    if (parent && token[2]) {
+    if (parent && (first === CLOSE_BRACE || first === CLOSE_BRACKET)) {
       open.pop()
       onContainer?.(parent.path, text.slice(parent.start, position))
       continue
     }
-    let value = token[4]
-    try {
-      if (token[3] !== undefined) value = decode(token[3])
-    } catch {
-      value = token[3]
-    }
+    const value =
+      first === QUOTE ? decode(text.slice(start + 1, position - 1)) : text.slice(start, position)
     if (parent && !parent.isArray && key === undefined) {
-      if (token[3] === undefined) return
+      if (first !== QUOTE) return
       key = value
       continue
     }
     const path = parent ? boundedName(childPath(parent, key)) : ''
     key = undefined
-    if (token[1]) open.push({ path, isArray: token[1] === '[', start: position - 1 })
+    const isArray = first === OPEN_BRACKET
+    if (isArray || first === OPEN_BRACE) open.push({ path, isArray, start })
     else onField(path, value)
   } while (open.length)
 }
