@@ -30,16 +30,19 @@ export function compileExtraction(
 
   const onField: OnField = (name, value) => {
     if (!name || (!value && !keepEmptyVals)) return
-    if (gathered) gathered.add(name, value)
-    else addField(current, name, value)
+    if (mvAdd) {
+      gathered ??= new Multivalues()
+      gathered.add(name, value)
+    } else addField(current, name, value)
   }
 
   return (event) => {
     current = event
-    gathered = mvAdd ? new Multivalues() : undefined
+    // Made at the first value, as most extractions find none.
+    gathered = undefined as Multivalues | undefined
     const source = read(event)
     if (typeof source === 'string') find(source, onField)
-    else for (const value of listOf(source)) find(textOf(value), onField)
+    else if (source !== undefined) for (const value of listOf(source)) find(textOf(value), onField)
     if (gathered) for (const [name, value] of gathered) addField(event, name, value, true)
   }
 }

@@ -22,7 +22,10 @@ export const METADATA_KEYS = new Map([
   ['_MetaData:Index', 'index'],
 ])
 
-export const readField = (name: string) => (event: Event) => fieldValue(event.get(name))
+export const readField = (name: string): ((event: Event) => Value) =>
+  isReserved(name)
+    ? (event) => fieldValue(event.getReserved(name))
+    : (event) => fieldValue(event.getData(name))
 
 /** Reads a SOURCE_KEY: a field's name, a metadata key, `field:a`, `fields:a,b` or `_meta`. */
 export function readKey(key: string): (event: Event) => Value {
