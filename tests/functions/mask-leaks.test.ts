@@ -441,3 +441,17 @@ test('serde filters each of very many matches, and joins the rest', () => {
   }
   expect(masked('1 2 '.repeat(200_000), ['serde', conf]).get('n')).toEqual(Array(200_000).fill('2'))
 })
+
+test('each of many values is followed into a copy, whatever its length and script', () => {
+  const values = ['kız', ...Array.from({ length: 40 }, (_, at) => `ж${'k'.repeat(at)}-${at}z`)]
+  const input = { _raw: values.map((value) => `key=${value}`).join(' '), copy: values.join(' ') }
+  expect(masked(input, mask(String.raw`/key=\S+/g`, "'key=X'")).get('copy')).toBe(
+    'X '.repeat(41).trim(),
+  )
+})
+
+test("a long value is followed into a form's spelling", () => {
+  const phrase = 'très long mot de passe '.repeat(8).trim()
+  const input = { _raw: `said <${phrase}>`, copy: `q=${phrase.replaceAll(' ', '+')}` }
+  expect(masked(input, mask('/<.*>/', "'<X>'")).get('copy')).toBe('q=X')
+})

@@ -1,6 +1,16 @@
 /** Up to this many texts are searched for one by one. */
 const FEW = 24
 
+const LONGEST_OPENING = 4
+const OPENINGS = 1024
+
+/** A hash of the first characters, so that few places in a text need a closer look. */
+function openingAt(text: string, start: number, width: number): number {
+  let opening = 0
+  for (let at = start; at < start + width; at++) opening = (opening * 37 + text.charCodeAt(at)) | 0
+  return opening & (OPENINGS - 1)
+}
+
 /** Tells most parts of a text from a wanted one without cutting them out. */
 const fingerprint = (text: string, start: number, end: number): number =>
   ((end - start) << 16) ^ (text.charCodeAt((start + end) >> 1) << 8) ^ text.charCodeAt(end - 1)
@@ -12,7 +22,7 @@ export class Finder<Item extends { text: string }> {
   hasSpaces = false
   /** Only once there are many. */
   #byText: Map<string, Item> | undefined
-  #index: { lengthsByInitial: Map<number, Set<number>>; fingerprints: Set<number> } | undefined
+  #index: { lengthsByOpening: (number[] | undefined)[]; fingerprints: Set<number> } | undefined
 
   get(text: string): Item | undefined {
     return this.#byText ? this.#byText.get(text) : this.items.find((item) => item.text === text)
@@ -50,9 +60,10 @@ export class Finder<Item extends { text: string }> {
   }
 
   #scanForMany(text: string, stops: (item: Item, start: number, end: number) => unknown): boolean {
-    const { lengthsByInitial, fingerprints } = this.#index ?? this.#indexed()
+    const width = Math.min(this.shortest, LONGEST_OPENING)
+    const { lengthsByOpening, fingerprints } = this.#index ?? this.#indexed(width)
     for (let start = 0; start + this.shortest <= text.length; start++) {
-      const lengths = lengthsByInitial.get(text.charCodeAt(start))
+      const lengths = lengthsByOpening[openingAt(text, start, width)]
       if (!lengths) continue
       for (const length of lengths) {
         const end = start + length
@@ -64,15 +75,17 @@ export class Finder<Item extends { text: string }> {
     return false
   }
 
-  #indexed() {
-    const lengthsByInitial = new Map<number, Set<number>>()
+  #indexed(width: number) {
+    const lengthsByOpening = new Array<number[] | undefined>(OPENINGS).fill(undefined)
     const fingerprints = new Set<number>()
     for (const { text } of this.items) {
-      const initial = text.charCodeAt(0)
-      lengthsByInitial.set(initial, (lengthsByInitial.get(initial) ?? new Set()).add(text.length))
+      const opening = openingAt(text, 0, width)
+      const lengths = lengthsByOpening[opening] ?? []
+      if (!lengths.includes(text.length)) lengths.push(text.length)
+      lengthsByOpening[opening] = lengths
       fingerprints.add(fingerprint(text, 0, text.length))
     }
-    this.#index = { lengthsByInitial, fingerprints }
+    this.#index = { lengthsByOpening, fingerprints }
     return this.#index
   }
 }

@@ -1,4 +1,4 @@
-import { escapedXml, mayBeEscaped, viewsOf, withPlusAsSpace } from './escapes.ts'
+import { escapedXml, mayBeEscaped, View, viewsOf, withPlusAsSpace } from './escapes.ts'
 import { inScalar, jsonStartIn, scalarsOf } from './json-text.ts'
 import { merged, NONE, type Replacement, type Replacements } from './replacements.ts'
 import type { Origin, Secret, Secrets } from './secrets.ts'
@@ -32,9 +32,9 @@ export class Search {
   find(text: string, key: string, role: Role, origin?: Origin): Replacements {
     const secrets = this.#secrets
     if (text.length < secrets.shortest) return NONE
-    if (!secrets.isIn(text) && !mayBeEscaped(text)) return NONE
-    const all = secrets.hasSpaces ? viewsOf(text).flatMap(withPlusAsSpace) : viewsOf(text)
-    const views = all.filter((view) => secrets.isIn(view.text))
+    const isPlain = !mayBeEscaped(text)
+    if (isPlain && !secrets.isIn(text)) return NONE
+    const views = isPlain ? [new View(text)] : this.#viewsWithSecrets(text)
     if (views.length === 0) return NONE
     origin = this.#results?.get(text) ?? origin
 
@@ -61,6 +61,12 @@ export class Search {
       return inScalar(text, scalar, this.find(scalar.text, scalar.key, inner, origin))
     })
     return [...hits.filter((hit) => hit.end <= jsonStart), ...inJson]
+  }
+
+  #viewsWithSecrets(text: string): View[] {
+    const secrets = this.#secrets
+    const all = secrets.hasSpaces ? viewsOf(text).flatMap(withPlusAsSpace) : viewsOf(text)
+    return all.filter((view) => secrets.isIn(view.text))
   }
 
   /** Whether a rule left it there on purpose, or it may be a part of a cover. */

@@ -1,3 +1,4 @@
+import { Buffer } from 'node:buffer'
 import { viewsOf } from './escapes.ts'
 import { Finder } from './finder.ts'
 import { afterEscape } from './json-text.ts'
@@ -33,7 +34,7 @@ export interface Secret {
   isOwnKey: boolean
 }
 
-const HAS_ONE_SPELLING = /^[\w.@-]*$/
+const HAS_OTHER_SPELLINGS = /[\\%&+ "']/
 
 /** Escapes that no mark gives away: a form's spaces, and the doubled quotes of CSV and SQL. */
 const RESPELLINGS = [
@@ -45,6 +46,18 @@ const RESPELLINGS = [
   ["'", "''"],
 ]
 
+const LONG_TEXT = 128
+
+/** A table that is cut out has thousands of spaces, and `replaceAll` is slow for each. */
+function respelled(text: string, from: string, to: string): string {
+  if (from !== ' ' || text.length < LONG_TEXT || !text.isWellFormed())
+    return text.replaceAll(from, to)
+  const bytes = Buffer.from(text)
+  const mark = to.charCodeAt(0)
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === 0x20) bytes[at] = mark
+  return bytes.toString()
+}
+
 /** A text and its cover, with their own escapes undone and in the ways that no view shows. */
 function spellingsOf(text: string, cover: string): string[][] {
   const covers = viewsOf(cover)
@@ -54,7 +67,7 @@ function spellingsOf(text: string, cover: string): string[][] {
   )
   for (const [from, to] of RESPELLINGS) {
     for (const pair of spellings.filter(([spelling]) => spelling.includes(from))) {
-      spellings.push(pair.map((each) => each.replaceAll(from, to)))
+      spellings.push(pair.map((each) => respelled(each, from, to)))
     }
   }
   return spellings
@@ -80,9 +93,12 @@ export class Secrets extends Finder<Secret> {
     // A rule without `g` leaves a repeat of its match on purpose.
     const isSpent = !this.#rule.isGlobal && isRepeated(text, replacements[0])
     for (let first = 0, last = 0; first < replacements.length; first = ++last) {
-      let end = wordEdge(text, replacements[last].end, 1)
-      while (last + 1 < replacements.length && replacements[last + 1].start <= end) {
-        end = wordEdge(text, replacements[++last].end, 1)
+      let end = 0
+      for (; ; last++) {
+        const next = replacements.at(last + 1)?.start ?? Number.POSITIVE_INFINITY
+        if (next === replacements[last].end) continue
+        end = wordEdge(text, replacements[last].end, 1)
+        if (next > end) break
       }
       const inWord = replacements.length > 1 ? replacements.slice(first, last + 1) : replacements
       if (inWord !== replacements && !anyHides(text, inWord)) continue
@@ -122,7 +138,7 @@ export class Secrets extends Finder<Secret> {
     // Only a rule that is there to hide follows a value through the text that it has run on.
     const mayOnlyEdit = cover === '' || (this.#rule.isLiteral && !isCover(cover))
     if (isSpent || mayOnlyEdit || isCommon(text)) secret.decidedIn ??= origin
-    if (HAS_ONE_SPELLING.test(text)) return secret
+    if (!HAS_OTHER_SPELLINGS.test(text)) return secret
     for (const [spelling, itsCover] of spellingsOf(text, cover)) {
       if (spelling && !isCommon(spelling)) this.#spelled(spelling, itsCover, origin.inRaw)
     }
