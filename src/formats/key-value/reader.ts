@@ -84,9 +84,13 @@ export class PairReader {
     names.openBrackets = 0
     const marks = this.#marks
     const isPlain =
-      this.#equals.length === 1 && !this.#holdsSpaces && !this.#cleans && !this.#isMultiline
+      this.#equals.length === 1 &&
+      !this.#holdsSpaces &&
+      !this.#cleans &&
+      !this.#isMultiline &&
+      !this.#escapesEquals
     for (let at = from; at < end; ) {
-      if (isPlain && !names.isInAngles && !this.#escapesEquals) {
+      if (isPlain && !names.isInAngles) {
         at = readPlainPairs(marks, text, spans, at, end, !this.#isTight)
       }
       at = names.find(text, at, end)

@@ -356,7 +356,7 @@ export class Matcher {
     const slot = slots.find((slot) => this.#slots[slot] >= 0 && this.#slots[slot + 1] >= 0)
     if (slot === undefined) return at
     const text = this.#text
-    const wanted = text.slice(this.#slots[slot], this.#slots[slot + 1])
+    const wanted = this.#group(slot)
     const start = isBackward ? at - wanted.length : at
     const end = start + wanted.length
     if (start < 0 || end > text.length || this.#splitsPair(start) || this.#splitsPair(end))

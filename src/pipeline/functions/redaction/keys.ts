@@ -1,4 +1,4 @@
-import { encodeText } from '../../../core/bytes.ts'
+import { encodeText, isAscii } from '../../../core/bytes.ts'
 import { remember } from '../../../core/remember.ts'
 import { isNoun, isWording } from '../patterns/vocabulary.ts'
 import { endOfMatch, matchAt } from '../support/sticky.ts'
@@ -211,7 +211,7 @@ const isWide = (text: string): boolean => /[\u0100-\uffff]/.test(text)
 
 /** Events are screened as UTF-8, and anchors ignore only the case of ASCII. */
 function formsOf(name: string): string[] {
-  if (encodeText(name) === name) return [name]
+  if (isAscii(name)) return [name]
   const lower = name.toLowerCase()
   const cases = [lower, lower[0].toUpperCase() + lower.slice(1), name.toUpperCase()]
   return [...new Set([...cases, ...cases.map(encodeText)])]
