@@ -67,9 +67,8 @@ export function textOf(value: unknown): string {
   return isNested(value) ? stringifyJson(value) : String(value)
 }
 
-/** Ten times as quick to look for as `LONG_NUMBER`, which tries at every colon and comma. */
-const LONG_DIGITS = /\d{16}/
-const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/
+/** It looks behind, as trying at every colon and comma takes ten times as long. */
+const LONG_NUMBER = /\d{16}(?<=(?:^|[:,[])\s*-?\d{16})/
 const INTEGER = /^-?\d+$/
 
 function keepExact(_key: string, value: unknown, context?: { source?: string }): unknown {
@@ -79,8 +78,7 @@ function keepExact(_key: string, value: unknown, context?: { source?: string }):
 
 /** `JSON.parse`, but large integers keep their digits. */
 export function parseJson(text: string): unknown {
-  const hasLong = LONG_DIGITS.test(text) && LONG_NUMBER.test(text)
-  return hasLong ? JSON.parse(text, keepExact) : JSON.parse(text)
+  return LONG_NUMBER.test(text) ? JSON.parse(text, keepExact) : JSON.parse(text)
 }
 
 /** Undefined for text that is no JSON. */
