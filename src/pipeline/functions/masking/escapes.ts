@@ -1,8 +1,8 @@
 import { Buffer, isUtf8 } from 'node:buffer'
 import { decodeHTMLStrict } from 'entities/decode'
 import { escapedJson } from '../../../core/values.ts'
-import type { Replacement } from './replacements.ts'
-import { narrowed } from './words.ts'
+import type { Replacement, Replacements } from './replacements.ts'
+import { hides, narrowed } from './words.ts'
 
 const HEX = '[0-9a-fA-F]'
 /** A character of UTF-8, or else one byte, in hexadecimal after each mark. */
@@ -124,6 +124,9 @@ export function viewsOf(text: string): View[] {
 
 const unescaped = (text: string) => (mayBeEscaped(text) ? viewsOf(text).at(-1)?.text : text)
 
-/** To add or undo an escape, as in `%20`, hides nothing. */
-export const onlyRespells = (text: string, replacement: Replacement): boolean =>
-  unescaped(text.slice(replacement.start, replacement.end)) === unescaped(replacement.text)
+/** As `anyHides`, but that to add or undo an escape, as in `%20`, hides nothing either. */
+export const anyHidesUnescaped = (text: string, replacements: Replacements): boolean =>
+  replacements.some((each) => {
+    const before = text.slice(each.start, each.end)
+    return hides(before, each.text) && unescaped(before) !== unescaped(each.text)
+  })

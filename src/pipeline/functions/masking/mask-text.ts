@@ -1,5 +1,5 @@
 import type { Event } from '../../../event/event.ts'
-import { mayBeEscaped, onlyRespells, type View, viewsOf } from './escapes.ts'
+import { anyHidesUnescaped, mayBeEscaped, type View, viewsOf } from './escapes.ts'
 import {
   afterEscape,
   areInStrings,
@@ -47,8 +47,7 @@ export function withEscaped(
   for (const view of (views ?? viewsOf(text)).slice(1)) {
     let covers = rule
       .find(view.text, event)
-      .filter((each) => each.text !== '' && anyHides(view.text, [each]))
-      .filter((each) => !onlyRespells(view.text, each))
+      .filter((each) => each.text !== '' && anyHidesUnescaped(view.text, [each]))
       .map((each) => view.written(each))
     // What a literal rule makes of a match as that is written stands.
     if (rule.isLiteral && !isSplit) covers = outside(covers, found)

@@ -1,7 +1,7 @@
 import { type Fields, parseJson, stringifyJson } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { Cut } from '../../breakers/cut.ts'
-import { mayBeEscaped, onlyRespells } from './escapes.ts'
+import { anyHidesUnescaped, mayBeEscaped } from './escapes.ts'
 import { findInJson, findInText, withEscaped } from './mask-text.ts'
 import type { Place } from './places.ts'
 import { RawText } from './raw-text.ts'
@@ -11,7 +11,7 @@ import type { Results } from './search.ts'
 import { type Origin, Secrets } from './secrets.ts'
 import { type Reach, spread } from './spread.ts'
 import { putField, readField } from './values.ts'
-import { anyHides, hides } from './words.ts'
+import { hides } from './words.ts'
 
 /** One run of a mask's rules over one event. */
 export class Masking {
@@ -143,8 +143,7 @@ export class Masking {
   #record(position: number, text: string, found: Replacements, key: string, origin: Origin): void {
     const rule = this.#rules[position]
     this.replaced ||= found.some((replacement) => replacement.text !== '')
-    if (!rule.mayHide(text, found, this.#event) || !anyHides(text, found)) return
-    if (found.every((each) => onlyRespells(text, each))) return
+    if (!rule.mayHide(text, found, this.#event) || !anyHidesUnescaped(text, found)) return
     this.#secrets ??= []
     this.#secrets[position] ??= new Secrets(rule)
     this.#secrets[position].record(text, found, key, origin)
