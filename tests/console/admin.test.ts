@@ -265,6 +265,11 @@ test.each([
     { admin: editable, ...masking, sources: [hecSource({ pipeline: 'p' })] },
     200,
   ],
+  [
+    'a route passes all',
+    { admin: editable, routes: [{ pipeline: 'passthru', output: 'out' }] },
+    200,
+  ],
   ['there is no edit token', maskingRoute, 200],
 ])('the index answers the token for looking as it should where %s', async (_, config, status) => {
   await using collector = await startAdmin({ streams: [{ stream: 'index' }], ...config })
@@ -275,7 +280,9 @@ test.each([
 
 test.each([
   ['masks', [{ id: 'chain', conf: { processor: 'p' } }], undefined, 400],
-  ['only edits', [{ id: 'eval' }], 'pwd=hunter2', 200],
+  ['removes a field', [{ id: 'eval', conf: { remove: ['note'] } }], undefined, 400],
+  ['runs code', [{ id: 'code', conf: { code: 'delete __e.note' } }], undefined, 400],
+  ['has an empty pipeline', [], 'pwd=hunter2', 200],
 ])(
   'a lone token reads the index as it should where a route %s',
   async (_, functions, note, status) => {

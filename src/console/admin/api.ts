@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
-import { editsAfterStreams, masksAfterStreams } from '../../collector/after-streams.ts'
+import { editsAfterStreams } from '../../collector/after-streams.ts'
 import { sumVolumes } from '../../collector/volume/report.ts'
 import { findById } from '../../core/schema/nearest.ts'
 import { type Fields, parseJson, stringifyJson } from '../../core/values.ts'
@@ -75,10 +75,11 @@ export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
       })
     })
     .get('/index', async (context) => {
+      const mayBeUnmasked = editsAfterStreams(observed.config())
       const { editToken } = setting.tokens()
-      if (editToken && editsAfterStreams(observed.config())) requireEditor(context, setting)
-      // A lone token keeps the index, but for the fields that masks are for. No query may test those.
-      const only = !editToken && masksAfterStreams(observed.config()) ? HEALTH : undefined
+      if (mayBeUnmasked && editToken) requireEditor(context, setting)
+      // A lone token keeps the health of services. No query may test the other fields.
+      const only = mayBeUnmasked && !editToken ? HEALTH : undefined
       const query = context.req.query('query')?.trim() || 'true'
       const { compileRiemannQuery } = await import('../../expressions/query/riemann.ts')
       orStatus(400, () => compileRiemannQuery(query, only))
