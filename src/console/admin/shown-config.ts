@@ -9,6 +9,7 @@ import { isRecord } from '../../core/values.ts'
 import type { EngineConfig, IntakeConfig } from '../../pipeline/engine/schema.ts'
 import { readLookup } from '../../pipeline/lookups/index.ts'
 import { isRouter } from '../../pipeline/routing/outputs.ts'
+import { intakeEntriesOf } from '../../sources/intakes.ts'
 
 const HIDDEN = '(hidden)'
 
@@ -89,6 +90,7 @@ function showConfig(running: Config, host: Host) {
     sources: sources.map((source) => ({
       ...pick(source, 'id', 'type', 'breakerRulesets', 'metadata', 'pipeline'),
       ...pick(source as IntakeConfig, 'source', 'sourcetype', 'index'),
+      ...pick(source, ...(Object.keys(intakeEntriesOf(source.type)) as never[])),
       authTokens: source.authTokens.map((token) =>
         pick(token, 'id', 'attributes', 'metadata', 'host', 'source', 'sourcetype', 'index'),
       ),

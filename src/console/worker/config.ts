@@ -5,7 +5,7 @@ import { rewriteConfig } from '../../core/schema/walk.ts'
 import { isRecord } from '../../core/values.ts'
 import { type EngineConfig, engineEntries, intakeEntries } from '../../pipeline/engine/schema.ts'
 import { routerSchemas } from '../../pipeline/routing/schema.ts'
-import { syslogEntries } from '../../pipeline/syslog/index.ts'
+import { intakeEntriesOf } from '../../sources/intakes.ts'
 import { authTokens } from '../../sources/schema.ts'
 
 // The schemas of sources and destinations bring their sockets along, so a browser can't have them.
@@ -29,9 +29,8 @@ const outputEntries = {
 
 const typeOf = (input: unknown) => (isRecord(input) ? input.type : undefined)
 
-const syslogSourceEntries = { ...sourceEntries, ...syslogEntries }
 const source = v.lazy((input) =>
-  typeOf(input) === 'syslog' ? someOf(syslogSourceEntries, input) : someOf(sourceEntries, input),
+  someOf({ ...sourceEntries, ...intakeEntriesOf(typeOf(input)) }, input),
 )
 const destination = v.lazy(
   (input): v.GenericSchema<unknown, { id: string; type: string }> =>

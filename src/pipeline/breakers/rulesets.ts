@@ -20,16 +20,23 @@ export interface BreakerContext {
 
 /** Both methods compile what the ids name, so call them once, with the config. */
 export interface Rulesets {
-  /** With `takesDocuments`, the fallback keeps pretty-printed JSON whole. */
+  /** With `detectJson`, the fallback breaks JSON by its structure, not its lines. */
   select(ids: readonly string[], takesDocuments?: boolean): (arrival: Arrival) => Breaker
   /** Reads a whole event's time, in seconds, as the first rule that matches it would. */
   timerFor(ids: readonly string[]): (event: Event) => number | undefined
 }
 
-const PRETTY_JSON = {
-  condition: String.raw`/^\s*[[{][\s[{]*\n[\s{]*"/.test(_raw)`,
-  type: 'json_array',
-}
+/** Other JSON has a value a line. An array of plain values is a row, not a batch, so it stays whole. */
+const JSON_RULES = [
+  {
+    condition: String.raw`/^\s*(?:\[\s*(?:\{\s*["}]|\]\s*$)|\{\s*\n\s*")/.test(_raw)`,
+    type: 'json_array',
+  },
+  {
+    condition: String.raw`/^\s*\[[\s[{]*\n[\s[{]*(?:["\d-]|true|false|null)/.test(_raw)`,
+    eventBreakerRegex: String.raw`/(?<=\n\])\s+/`,
+  },
+]
 
 export function compileRulesets(
   configs: readonly RulesetConfig[],
@@ -61,12 +68,8 @@ export function compileRulesets(
     ids.flatMap((id) => findById(rulesById, id, 'ruleset')())
 
   return {
-    select(ids, takesDocuments) {
-      const rules = [
-        ...rulesOf(ids),
-        takesDocuments ? fallbackOf(PRETTY_JSON) : [],
-        fallback,
-      ].flat()
+    select(ids, detectJson) {
+      const rules = [...rulesOf(ids), ...(detectJson ? JSON_RULES.map(fallbackOf) : []), fallback]
       return (arrival) => new Breaker(rules, arrival)
     },
     timerFor(ids) {

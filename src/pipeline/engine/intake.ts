@@ -62,7 +62,7 @@ export function compileIntake(
     syslog,
     breakerFor: syslog
       ? (arrival) => sampleBreaker(syslog, arrival)
-      : scope.rulesets.select(source.breakerRulesets, source.type === 'http'),
+      : scope.rulesets.select(source.breakerRulesets, source.detectJson),
     hasRulesets: source.breakerRulesets.length > 0,
     timeIn: scope.rulesets.timerFor(source.breakerRulesets),
     take(event: Event) {

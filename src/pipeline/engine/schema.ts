@@ -23,6 +23,7 @@ export const intakeEntries = {
 
 export type IntakeConfig = v.InferOutput<v.ObjectSchema<typeof intakeEntries, undefined>> & {
   type: string
+  detectJson?: boolean
   source?: string
   sourcetype?: string
   index?: string

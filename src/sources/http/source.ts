@@ -3,6 +3,7 @@ import type { Host } from '../../core/host.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { described, option, section } from '../../core/schema/section.ts'
 import { HEC_PATH, rawFramer } from '../hec/raw.ts'
+import { ownIntakeEntries } from '../intakes.ts'
 import { reply } from '../replies.ts'
 import { encoding, paths, recordEntries } from '../schema.ts'
 import { type Route, type Source, sourceType } from '../source.ts'
@@ -13,6 +14,7 @@ import { headerNames, signedReceiver, withHeaders } from './webhooks.ts'
 const schema = section({
   type: v.literal('http'),
   ...recordEntries,
+  ...ownIntakeEntries.http,
   encoding,
   paths: described(paths, 'Where senders post; a last `/*` takes everything below.'),
   signature: option(signatureSchema, 'Takes only bodies that are signed, which need no token.'),

@@ -4,6 +4,7 @@ import { schedule } from '../../core/schema/schedule.ts'
 import { described, option, section } from '../../core/schema/section.ts'
 import { httpOptions, name, seconds } from '../../destinations/options.ts'
 import { intakeEntries } from '../../pipeline/engine/schema.ts'
+import { ownIntakeEntries } from '../intakes.ts'
 import { defaultOf } from '../schema.ts'
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0))
@@ -164,7 +165,7 @@ export const restSchema = section(
   {
     type: v.literal('rest'),
     ...intakeEntries,
-    breakerRulesets: option(v.array(id), 'Rulesets that break each reply.', ['json']),
+    ...ownIntakeEntries.rest,
     findJsonArray: option(
       v.boolean(),
       'If a reply is one object, a `json_array` rule without `jsonArrayField` breaks its first list of objects, as in Cribl.',

@@ -252,14 +252,25 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     expect((await send('/okta', undefined, challenge, 'GET')).status).toBe(401)
   })
 
-  test('an unsigned body of pretty-printed JSON gives whole objects', async () => {
+  test.each([0, 2, '\t'])('JSON gives the same events with the indent %j', async (indent) => {
     const alert = { title: 'down', tags: { team: 'db' } }
-    const eventsOf = async (body) =>
-      (await send('/okta', body, bearer)).events.map(({ event }) => event)
-    expect(await eventsOf(JSON.stringify(alert, null, 2))).toEqual([alert])
-    expect(await eventsOf(JSON.stringify([alert, alert], null, 2))).toEqual([alert, alert])
-    expect(await eventsOf('{\n}\n"a"')).toEqual(['{', '}', '"a"'])
+    const valuesOf = async (value) =>
+      (await send('/okta', JSON.stringify(value, null, indent), bearer)).events.map(({ event }) =>
+        typeof event === 'string' ? JSON.parse(event) : event,
+      )
+    for (const batch of [[], [alert], [{}, alert], Array(2000).fill(alert)])
+      expect(await valuesOf(batch)).toEqual(batch)
+    for (const whole of [alert, ['a', 'b'], [1, 2], [[alert], [alert]]])
+      expect(await valuesOf(whole)).toEqual([whole])
   })
+
+  test.each(['{\n}\n"a"', '["a",1]\n["b",2]', '[INFO] up\n[12] down', '[{main}] up\n[]'])(
+    '%j is broken at its lines',
+    async (body) => {
+      const { events } = await send('/okta', body, bearer)
+      expect(events.map(({ event }) => event)).toEqual(body.split('\n'))
+    },
+  )
 
   test('what cannot be made safe gets 503', async () => {
     sink.answer = () => new Response(null, { status: 503 })
@@ -270,6 +281,14 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     ])
     expect(replies.map(({ status }) => status)).toEqual([503, 503, 503])
   })
+})
+
+test('without detectJson, an array is a line', async () => {
+  const source = { id: 'in', type: 'http', paths: ['/in'], anonymous: true, detectJson: false }
+  await using relay = await startRelay({ sources: [source] })
+  await fetch(`${relay.url}/in`, { method: 'POST', body: '[{"a":1},{"a":2}]' })
+  await relay.stop()
+  expect(relay.sink.events.map(({ event }) => event)).toEqual(['[{"a":1},{"a":2}]'])
 })
 
 test("a secret's file is read again by a reload", async () => {
