@@ -115,14 +115,28 @@ describe('json_array', () => {
     ])
   })
 
-  test('events wait for a late parent field only so long, and the others are counted', () => {
-    const element = `{"a":"${'x'.repeat(100_000)}"}`
-    const body = `{"data":{"items":[${Array(100).fill(element)}]},"page":2}`
-    const copying = { ...under, parentFieldsToCopy: ['page'] }
-    const { events, counts, early } = run(copying, body, { sizes: [500_000] })
-    expect(early).toBeGreaterThan(80)
-    expect(events.filter(({ page }) => page !== 2)).toHaveLength(counts.late_parent_fields)
-    expect(events.at(-1).page).toBe(2)
+  const copying = { ...under, parentFieldsToCopy: ['page'] }
+  const items = (count, element) => `"data":{"items":[${Array(count).fill(element)}]}`
+
+  test.each([
+    ['long', 200, `{"a":"${'x'.repeat(100_000)}"}`],
+    ['many', 120_000, '{"a":1}'],
+    ['flawed', 3, '{"a":1,\n{"b":tru}'],
+  ])('a parent field reaches the %s elements before it', (_, count, element) => {
+    const { events } = run(copying, `{${items(count, element)},"page":2}`, { sizes: [65_536] })
+    expect(events.length).toBeGreaterThanOrEqual(count)
+    expect(events.filter(({ page }) => page !== 2)).toHaveLength(0)
+  })
+
+  test('no event waits once the parent fields are known', () => {
+    const { early } = run(copying, `{"page":2,${items(1000, '{"a":1}')}}`, { sizes: [100] })
+    expect(early).toBeGreaterThan(980)
+  })
+
+  test('an array too large to hold lacks a late parent field, and is counted', () => {
+    const body = `{${items(70, `{"a":"${'x'.repeat(1_000_000)}"}`)},"page":2}`
+    const { all, counts } = run(copying, body, { sizes: [4_000_000] })
+    expect([all.length, counts.late_parent_fields]).toEqual([70, 70])
   })
 
   test('editing an extracted key edits the JSON too', () => {

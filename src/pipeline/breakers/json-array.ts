@@ -11,6 +11,7 @@ import {
   OPEN_BRACKET,
 } from '../../formats/json/scanner.ts'
 import type { Emitter } from './emitter.ts'
+import { arrayEnd } from './json-array-end.ts'
 import { JsonDocument } from './json-document.ts'
 import { type ElementOptions, Elements } from './json-elements.ts'
 import { Extent } from './json-extent.ts'
@@ -47,8 +48,8 @@ export function jsonArray(
   return (emitter) => {
     const path = ownPath ?? emitter.arrival.arrayPath
     const newDocument = path && (() => new JsonDocument(path, isCopied))
-    const parents = config.parentFieldsToCopy.length ? new ParentFields(emitter) : undefined
-    const body = new ArrayBody(emitter, new Elements(emitter, options), newDocument, parents)
+    const elements = new Elements(emitter, options)
+    const body = new ArrayBody(emitter, elements, newDocument, config.parentFieldsToCopy)
     return (text, final) => body.split(text, final)
   }
 }
@@ -57,11 +58,12 @@ class ArrayBody {
   readonly #emitter: Emitter
   readonly #elements: Elements
   readonly #newDocument: (() => JsonDocument) | undefined
-  readonly #parents: ParentFields | undefined
+  readonly #parentNames: readonly string[]
   readonly #pieces: Pieces
   #inTopArray = false
   /** The document whose array is being read, or has just been. */
   #document: JsonDocument | undefined
+  #parents: ParentFields | undefined
   #afterArray = false
   /** The value being read that is not a plain event, and how much of the held text it has seen. */
   #extent: Extent | undefined
@@ -71,12 +73,12 @@ class ArrayBody {
     emitter: Emitter,
     elements: Elements,
     newDocument: (() => JsonDocument) | undefined,
-    parents: ParentFields | undefined,
+    parentNames: readonly string[],
   ) {
     this.#emitter = emitter
     this.#elements = elements
     this.#newDocument = newDocument
-    this.#parents = parents
+    this.#parentNames = parentNames
     this.#pieces = new Pieces(emitter, (text, start, end) => elements.addInvalid(text, start, end))
   }
 
@@ -144,9 +146,25 @@ class ArrayBody {
     const inside = document.readHead(scanner, start)
     if (!final && mayGrow(scanner, start, inside, MAX_SURROUNDING_BYTES)) return WAIT
     if (inside < 0 || inside - start > MAX_SURROUNDING_BYTES) return undefined
+    if (this.#parentNames.length > 0) {
+      const parents = this.#parentsOf(document, scanner, inside, final)
+      if (!parents) return WAIT
+      this.#parents = new ParentFields(this.#emitter, parents)
+    }
     this.#document = document
-    this.#parents?.open(document.parents)
     return inside
+  }
+
+  /** Looks past the array, unless every listed key stands before it. Undefined if it must wait. */
+  #parentsOf(document: JsonDocument, scanner: JsonScanner, inside: number, final: boolean) {
+    const before = new Map(document.parents)
+    if (this.#parentNames.every((name) => before.has(name))) return before
+    const tail = arrayEnd(scanner, inside)
+    if (tail === 'unfinished' && !final) return undefined
+    if (typeof tail !== 'number') return before
+    const end = document.readTail(scanner, tail)
+    if (!final && mayGrow(scanner, tail, end, MAX_SURROUNDING_BYTES)) return undefined
+    return end >= 0 && end - tail <= MAX_SURROUNDING_BYTES ? document.parents : before
   }
 
   #readTail(document: JsonDocument, scanner: JsonScanner, start: number, final: boolean): number {
@@ -159,6 +177,7 @@ class ArrayBody {
 
   #closeDocument(parents?: ReadonlyMap<string, unknown>): void {
     this.#parents?.close(parents)
+    this.#parents = undefined
     this.#document = undefined
     this.#afterArray = false
   }
