@@ -2,9 +2,9 @@ import { expect, test } from 'bun:test'
 import * as fc from 'fast-check'
 import { Run } from '../../src/console/worker/run.ts'
 
-async function runOn(text, rule = {}) {
+async function runOn(text, rule = {}, more = {}) {
   const run = new Run({
-    document: { rulesets: [{ id: 'app', rules: [rule] }] },
+    document: { rulesets: [{ id: 'app', rules: [rule] }], ...more },
     files: {},
     input: { format: 'raw', content: new Blob([text]) },
     sender: {},
@@ -84,4 +84,14 @@ test.each([
 ])('in %s, the text and zone of the time are found', async (sample, rule, matched, zone) => {
   const { run } = await runOn(sample, rule)
   expect(run.detail('out', 0).time).toMatchObject({ matched, zone, isDefault: false })
+})
+
+test.each([
+  ['http', 2],
+  ['rest', 2],
+  ['tcp', 1],
+])("the preview breaks an array as the collector's %s source does", async (type, events) => {
+  const more = { sources: [{ id: 'in', type }], defaultOutput: 'devnull' }
+  const { summary } = await runOn('[{"a":1},{"a":2}]', {}, more)
+  expect(summary.broken).toBe(events)
 })
