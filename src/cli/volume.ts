@@ -69,7 +69,10 @@ export const command = new Command('volume')
   .option('--seconds <seconds>', 'how long to sample the running collector', count, 10)
   .option('--url <url>', "the running collector's admin port, if not the config's")
   .option('--ruleset <id>', 'break the file with this ruleset')
-  .option('--source-id <id>', "the source that the file comes by; by default, the config's first")
+  .option(
+    '--source-id <id>',
+    'the source that the file comes by; by default, the first that recognises it',
+  )
   .option('--sourcetype <name>', "the file's sourcetype")
   .option('--events', 'the file is a JSON array of events, as a Cribl sample is')
   .option('--steps', 'print only the proposed steps, as the functions of a pipeline')

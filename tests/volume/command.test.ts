@@ -359,3 +359,34 @@ test("Windows' logons are not sampled, though their pattern is only a number", a
   const sampled = cuts.filter(({ kind }) => kind === 'sample')
   expect(sampled.map(({ title }) => /\d{4}/.exec(title)?.[0])).toEqual(['4658'])
 })
+
+describe("a file enters by the config's source", () => {
+  const trace = [
+    `${stamp(0)} ERROR shop.Pay - Failed`,
+    'java.lang.Error: no',
+    '\tat a.B.c(B.java:1)',
+  ]
+  const hec = (id, more) => ({ id, type: 'splunk_hec', authTokens: [{ token: id }], ...more })
+  const tokens = [{ token: 'a' }, { token: 'b', sourcetype: 'app' }]
+  const syslog = { id: 'syslog', type: 'syslog', udpPort: 5514 }
+  const java = hec('java', { breakerRulesets: ['java'] })
+  const app = { condition: "sourcetype == 'app'", type: 'timestamp' }
+
+  test.each([
+    ['whose ruleset recognises it', [syslog, hec('plain'), java], [], 1, 'the source java'],
+    [
+      'whose token selects a rule',
+      [hec('in', { breakerRulesets: ['app'], authTokens: tokens })],
+      [],
+      1,
+      'token 2',
+    ],
+    ['that is named', [java, hec('plain')], ['--source-id', 'plain'], 2, /^$/],
+    ['that is first, if none recognises it', [hec('plain'), syslog], [], 2, /^$/],
+  ])('%s', async (_, sources, flags, events, notice) => {
+    const config = piped([], { sources, rulesets: [{ id: 'app', rules: [app] }] })
+    const { stdout, stderr } = await volume(trace, { config, flags })
+    expect(stdout).toContain(`The sample has ${events} event`)
+    expect(stderr).toMatch(notice)
+  })
+})

@@ -49,18 +49,20 @@ export async function* listedEvents(
   }
 }
 
-/** Reads the input if it is a kept capture, and else leaves it to be read. */
-export async function withSample(given: Input): Promise<{ input: Input; sample?: Sample }> {
+/** Reads the input if it is a kept capture, and else leaves it to be read, `start` included. */
+export async function withSample(
+  given: Input,
+): Promise<{ input: Input; start: Uint8Array; sample?: Sample }> {
   const rest = given.chunks[Symbol.asyncIterator]()
   const first = await rest.next()
   async function* chunks() {
     for (let next = first; !next.done; next = await rest.next()) yield next.value
   }
   const input = { ...given, chunks: chunks() }
-  const start = first.done ? '' : new TextDecoder().decode(first.value.subarray(0, 256))
-  if (!isSample(start)) return { input }
+  const start = first.done ? new Uint8Array() : first.value
+  if (!isSample(new TextDecoder().decode(start.subarray(0, 256)))) return { input, start }
   try {
-    return { input, sample: parseSample(await text(input.chunks)) }
+    return { input, start, sample: parseSample(await text(input.chunks)) }
   } catch (error) {
     throw new Error(`The capture can't be read: ${messageOf(error)}`)
   }

@@ -6,6 +6,7 @@ import { counted } from '../../tools/trace/findings.ts'
 import { type Surroundings, trialHost } from '../../tools/volume/run.ts'
 import { openInput } from '../input.ts'
 import { brokenEvents, capturedEvents, listedEvents, withSample } from '../preview/events.ts'
+import { arrivalFor } from './arrival.ts'
 
 export interface FileOptions {
   ruleset?: string
@@ -29,13 +30,13 @@ export async function fileSample(
   const metadata = { sourcetype }
   const setting = { host: trialHost(host), lookups, show() {}, onFailure() {} }
   const run = openPreview({ ...config, streams: [] }, { ruleset, sourceId, metadata }, setting)
-  const { input, sample } = await withSample(await openInput(file))
+  const { input, start, sample } = await withSample(await openInput(file))
   const { breakerFor } = run
   const batches = sample
     ? capturedEvents(sample, { config, breakerFor, sender: { sourceId, metadata } })
     : options.events
       ? listedEvents(input, run.origin, metadata)
-      : brokenEvents(input, run.breaker)
+      : brokenEvents(input, breakerFor(arrivalFor(start, config, { sourceId, metadata }, run)))
   // Only a capture at a source has all of the config still before it.
   const isProcessed = sample !== undefined && !['raw', 'source'].includes(sample.point.at)
   const events: Event[] = []
