@@ -319,6 +319,24 @@ describe('loki', () => {
     await fc.assert(property, { seed: 21, numRuns: 40 })
   })
 
+  test('stores each repeat of a line once, across requests, halves and retries', async () => {
+    const loki = standIns.loki()
+    let losesReply = false
+    const answer = async (request) => {
+      if (request.text.split('same').length > 4) return reply(413)
+      const answered = loki.answer(request)
+      return losesReply ? reply(503) : answered
+    }
+    const { send } = start('loki', answer)
+    const same = (count) => events(...Array(count).fill('same'))
+    for (const count of [1, 2, 8]) expect(await send(same(count))).toEqual({})
+    losesReply = true
+    const { retry } = await send(same(2))
+    losesReply = false
+    expect(await send(retry.batches[0])).toEqual({})
+    expect(loki.stored).toHaveLength(13)
+  })
+
   test('takes labels from nested keys', async () => {
     const labelFields = ['kubernetes.labels.app.kubernetes.io/name', 'geo.country']
     const { send, stored } = start('loki', standIns.loki(), { labelFields })

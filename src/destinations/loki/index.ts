@@ -14,6 +14,7 @@ import { refuseUntimely, secondsOf, writeNanoseconds } from '../encoding/time.ts
 import { basicAuthOptions, commonOptions, httpOptions, name, poolOptions } from '../options.ts'
 import { type Chunk, type Entry, joined } from '../sender/parts.ts'
 import { JSON_CONTENT, underHeadings } from '../sender/service.ts'
+import { Repeats } from './repeats.ts'
 import { microsecondsOf, readLokiReply } from './replies.ts'
 
 const MAX_LABELS = 15
@@ -48,30 +49,16 @@ const labelName = (name: string): string =>
   LABEL_NAME.test(name) ? name : name.replace(/\W/g, '_').replace(/^(?=\d|__|_?$)/, 'x')
 
 /** Oldest first. Loki keeps one of several equal entries, so each repeat is a nanosecond later. */
-function valuesOf(entries: Entry[]): Chunk[] {
+function valuesOf(entries: Entry[], repeatsBefore: (entry: Entry) => number): Chunk[] {
   const timed = entries.map((entry) => ({ entry, time: microsecondsOf(entry) }))
-  timed.sort((one, other) => one.time - other.time)
-  const firstOfSize = new Map<number, Entry>()
-  const repeats = new Map<string, number>()
-  const ordered = timed.map(({ entry }) => entry)
+  const ordered = timed.sort((one, other) => one.time - other.time).map(({ entry }) => entry)
   const chunks: Chunk[][] = []
   let written = 0
-  for (const [place, { entry, time }] of timed.entries()) {
-    if (timed[place - 1]?.time !== time && timed[place + 1]?.time !== time) continue
-    if (timed[place - 1]?.time !== time) firstOfSize.clear()
-    // Only entries of one time and size need to be compared.
-    const first = firstOfSize.get(entry.to - entry.from)
-    if (!first) {
-      firstOfSize.set(entry.to - entry.from, entry)
-      continue
-    }
-    if (!repeats.has(first.text)) repeats.set(first.text, 1)
-    const { text } = entry
-    const earlier = repeats.get(text) ?? 0
-    repeats.set(text, earlier + 1)
+  for (const [place, entry] of ordered.entries()) {
+    const earlier = repeatsBefore(entry)
     if (earlier === 0) continue
-    const moved = text.replace(/\d+/, (nanoseconds) => `${BigInt(nanoseconds) + BigInt(earlier)}`)
-    const isLast = place === timed.length - 1
+    const moved = entry.text.replace(/\d+/, (time) => `${BigInt(time) + BigInt(earlier)}`)
+    const isLast = place === ordered.length - 1
     chunks.push(joined(ordered.slice(written, place)), [isLast ? moved.slice(0, -1) : moved])
     written = place + 1
   }
@@ -135,6 +122,7 @@ export const loki = httpType(schema, (config, client) => {
   })
   const isLate = (record: QueuedRecord) =>
     client.host.clock.now() / 1000 - secondsOf(record) > LATE_SECONDS
+  const repeats = new Repeats()
 
   return {
     urls: client.urls(config, '/loki/api/v1/push'),
@@ -156,11 +144,11 @@ export const loki = httpType(schema, (config, client) => {
     headingOf,
     // Of a request's streams, Loki reports the late entries of only the last one.
     groupOf: (record) => (isLate(record) ? headingOf(record) : ''),
-    frame: (entries) => [
+    frame: (entries, _group, batchKey) => [
       '{"streams":[',
       ...underHeadings(entries, (labels, members) => [
         `{"stream":${labels},"values":[`,
-        ...valuesOf(members),
+        ...valuesOf(members, repeats.counterFor(batchKey)),
         ']}',
       ]),
       ']}',

@@ -22,7 +22,7 @@ export interface Encoder {
   /** Text that the body states once for all the events that share it. */
   headingOf?(record: QueuedRecord): string
   /** May add the headings. Without it, the body is the events and their separators. */
-  frame?(entries: Entry[], group: string): Chunk[]
+  frame?(entries: Entry[], group: string, batchKey: string): Chunk[]
   maxEvents?: number
   /** Flat records are the wire format, and are sent as they lie. */
   takesRecords?: boolean
@@ -100,8 +100,8 @@ export function joined(entries: Entry[], cut = 0): Uint8Array[] {
 
 export function bodyOf(part: Part, encoder: Encoder): Uint8Array {
   if (part.bytes) return part.bytes
-  const { entries, group } = part
-  const chunks = (encoder.frame?.(entries, group) ?? joined(entries)).map((chunk) =>
+  const { entries, group, batchKey } = part
+  const chunks = (encoder.frame?.(entries, group, batchKey) ?? joined(entries)).map((chunk) =>
     typeof chunk === 'string' ? Buffer.from(chunk, 'latin1') : chunk,
   )
   return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)
@@ -148,7 +148,7 @@ export class RequestBuilder {
     identities.set(batch, identity)
     const key = new Literal(identity.key)
     const { maxEvents = Infinity } = encoder
-    const frame = encoder.frame?.([], '') ?? []
+    const frame = encoder.frame?.([], '', '') ?? []
     const room = frame.reduce((rest, { length }) => rest - length, this.#maxBytes)
     const parts: Part[] = []
     const filling = new Map<string, { entries: Entry[]; bytes: number }>()
