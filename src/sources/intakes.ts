@@ -9,11 +9,7 @@ import { syslogEntries } from '../pipeline/syslog/index.ts'
  */
 export const ownIntakeEntries = {
   http: {
-    detectJson: option(
-      v.boolean(),
-      'Where no rule matches, splits a JSON array of objects, and keeps pretty-printed JSON whole.',
-      true,
-    ),
+    detectJson: option(v.boolean(), 'Where no rule matches, breaks JSON by its structure.', true),
   },
   rest: { breakerRulesets: option(v.array(id), 'Rulesets that break each reply.', ['json']) },
   syslog: syslogEntries,
