@@ -1,7 +1,8 @@
 import { type ByteText, decodeText, encodeText } from '../core/bytes.ts'
 import { encodeJson, type Fields, isRecord, setKey } from '../core/values.ts'
 import { decodeJson } from '../formats/json/decode.ts'
-import { parseObject, quoteNonFinite } from '../formats/json/object.ts'
+import { parseLoosely } from '../formats/json/mend.ts'
+import { parseObject } from '../formats/json/object.ts'
 import { QUOTE } from '../formats/json/scanner.ts'
 import { slotsWhere } from '../formats/slots/shape.ts'
 import { merged, Slots, shared } from '../formats/slots/slots.ts'
@@ -387,11 +388,10 @@ export class Event {
     }
     const hidden = this.hiddenNames()
     const bytes = encodeText(text)
-    const valid = parseObject(bytes, { limited: false })
-    const body = valid ?? parseObject(quoteNonFinite(bytes), { limited: false })
-    const staysObject = valid && !this.isText
+    const { isText } = this
+    const body = (isText ? parseLoosely : parseObject)(bytes, { limited: false })
     this.#replaceRaw(text)
-    if (staysObject) this.#body = this.#keys = body
+    if (body && !isText) this.#body = this.#keys = body
     else if (body) this.readAsJson(body)
     for (const name of body ? hidden : []) this.hideKeys().put(name, undefined)
   }

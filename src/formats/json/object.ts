@@ -76,19 +76,7 @@ export function parseObject(text: ByteText, options?: { limited: boolean }): Slo
 
 /** A JSON string, which may be cut short. */
 export const STRING = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)/gs.source
-const NON_FINITE = new RegExp(`${STRING}|(NaN|-?Infinity)`, 'gs')
 const SPACE = new RegExp(`(${STRING})|[ \\t\\r\\n]+`, 'gs')
-
-/** Valid JSON for Python's, whose `NaN` and `Infinity` become text. */
-export function quoteNonFinite<Text extends string>(json: Text): Text {
-  if (!json.includes('NaN') && !json.includes('Infinity')) return json
-  return json.replace(NON_FINITE, (token, word) => (word ? `"${word}"` : token)) as Text
-}
-
-/** As `parseObject`, for an object that may also hold `NaN` or `Infinity`. */
-export function parseLoosely(text: ByteText, options?: { limited: boolean }): Slots | undefined {
-  return parseObject(text, options) ?? parseObject(quoteNonFinite(text), options)
-}
 
 /** Valid JSON without the white space between its tokens. */
 export const compactJson = <Text extends string>(json: Text): Text =>

@@ -1,7 +1,6 @@
 import { type ByteText, sliceText } from '../../core/bytes.ts'
 import { type Event, isReserved } from '../../event/event.ts'
-import { mend } from '../../formats/json/mend.ts'
-import { parseLoosely } from '../../formats/json/object.ts'
+import { parseLoosely } from '../../formats/json/mend.ts'
 import { Slots } from '../../formats/slots/slots.ts'
 import type { Source } from '../../formats/slots/source.ts'
 import type { Emitter } from './emitter.ts'
@@ -35,18 +34,15 @@ export class Elements {
   /** Stays the text that it is. If it can be mended, it has its fields as well. */
   addInvalid(text: ByteText, start: number, end: number): void {
     const emitter = this.#emitter
-    const json = sliceText(text, start, end)
-    const mayBeObject = /^\s*\{/.test(json)
-    const loose = mayBeObject && parseLoosely(json)
-    const body = loose || (mayBeObject && parseLoosely(mend(json)))
+    const body = parseLoosely(sliceText(text, start, end))
     if (!body) {
       emitter.invalid(text, start, end)
       return
     }
     const event = emitter.textEvent(text, start, end, emitter.arrival.metadataFor(body))
-    if (loose) event.readAsJson(body)
+    event.readAsJson(body)
     emitter.countInvalid()
-    this.#add(event, body, !loose || this.#options.copiesKeys)
+    this.#add(event, body, this.#options.copiesKeys)
   }
 
   #add(event: Event, body: Slots, copiesKeys = false): void {

@@ -21,7 +21,7 @@ export interface BreakerContext {
 /** Both methods compile what the ids name, so call them once, with the config. */
 export interface Rulesets {
   /** With `detectJson`, the fallback breaks JSON by its structure, not its lines. */
-  select(ids: readonly string[], takesDocuments?: boolean): (arrival: Arrival) => Breaker
+  select(ids: readonly string[], detectJson?: boolean): (arrival: Arrival) => Breaker
   /** Reads a whole event's time, in seconds, as the first rule that matches it would. */
   timerFor(ids: readonly string[]): (event: Event) => number | undefined
 }

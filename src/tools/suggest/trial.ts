@@ -2,10 +2,9 @@ import { encodeText } from '../../core/bytes.ts'
 import { systemClock } from '../../core/clock.ts'
 import { createHost } from '../../core/host.ts'
 import { parseConfig } from '../../core/schema/section.ts'
-import { type Fields, parseJson, textOf } from '../../core/values.ts'
+import { type Fields, textOf } from '../../core/values.ts'
 import { Arrival } from '../../event/metadata.ts'
 import type { Expressions } from '../../expressions/index.ts'
-import { quoteNonFinite } from '../../formats/json/object.ts'
 import { secondsToMilliseconds } from '../../formats/time/index.ts'
 import { countersFor } from '../../pipeline/breakers/counters.ts'
 import { breakText, compileRulesets, rulesetSchema } from '../../pipeline/breakers/index.ts'
@@ -56,7 +55,7 @@ export function trialsOn(sample: string, { zone, now }: Clock): TryRule {
         rule.timestamp?.type !== 'current' && event.get('__timestampExtracted') !== false
       return {
         raw,
-        fields: event.body ? (parseJson(quoteNonFinite(raw)) as Fields) : (event.fields ?? {}),
+        fields: event.body ? event.body.toObject() : (event.fields ?? {}),
         isJson: event.body !== undefined,
         instant: isTimed ? secondsToMilliseconds(Number(event.time)) : undefined,
       }

@@ -1,22 +1,19 @@
-import { isNested, parseJson } from '../../../core/values.ts'
+import { isNested, parseJson, tryParseJson } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { parseExactly } from '../../../formats/json/exact.ts'
-import { quoteNonFinite } from '../../../formats/json/object.ts'
+import { mendText } from '../../../formats/json/mend.ts'
 import { Spelled } from '../../../formats/slots/slots.ts'
 import { parseXml } from '../../../formats/xml/index.ts'
 
-const PARSERS = { json: parseJson, exactJson: parseExactly, xml: parseXml }
+const mending = (parse: typeof parseJson) => (text: string) =>
+  tryParseJson(text, parse) ?? tryParseJson(mendText(text), parse)
+
+const PARSERS = { json: mending(parseJson), exactJson: mending(parseExactly), xml: parseXml }
 
 /** The object or array that a field holds, parsed if it is text; undefined for anything else. */
 export function documentIn(source: unknown, type: keyof typeof PARSERS): unknown {
-  try {
-    const text = typeof source === 'string' ? source.trimStart() : undefined
-    const document =
-      text === undefined ? source : PARSERS[type](type === 'xml' ? text : quoteNonFinite(text))
-    return isNested(document) ? document : undefined
-  } catch {
-    return undefined
-  }
+  const document = typeof source === 'string' ? PARSERS[type](source.trimStart()) : source
+  return isNested(document) ? document : undefined
 }
 
 /** Changes a JSON `_raw` to an edited form. Fields that were extracted from it follow. */

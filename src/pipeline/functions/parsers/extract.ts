@@ -2,10 +2,11 @@ import { encodeText } from '../../../core/bytes.ts'
 import { isRecord, textOf } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { type FieldPath, fieldAt } from '../../../event/field-path.ts'
-import { parseLoosely } from '../../../formats/json/object.ts'
+import { parseLoosely } from '../../../formats/json/mend.ts'
 import { SlotFiller } from '../../../formats/slots/filler.ts'
 import { Slots } from '../../../formats/slots/slots.ts'
 import type { FieldSpans } from '../../../formats/spans.ts'
+import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
 import { ALL_NAMED, combineOf, type Read, storing, type Take } from '../support/extracted.ts'
 import { missCounter } from '../support/misses.ts'
@@ -117,8 +118,8 @@ export const fromDocument =
           : parseLoosely((readsRaw && event.rawBytes) || encodeText(value.trimStart()), {
               limited: false,
             })
-      // From now on, editing one of these fields edits the text too.
-      if (object && readsRaw && !event.fieldsAreCopies) {
+      // From now on, editing one of these fields edits the text too, unless that runs on in another piece.
+      if (object && readsRaw && !event.fieldsAreCopies && !Cut.of(event)) {
         event.readAsJson(object.copy(), new Slots())
       }
       return object

@@ -1,10 +1,11 @@
-import { stringifyJson, textOf } from '../../../core/values.ts'
+import { isNested, stringifyJson, textOf, tryParseJson } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { rowFilter } from '../../../formats/csv/index.ts'
 import { editedJson } from '../../../formats/json/exact.ts'
+import { completed, mendText } from '../../../formats/json/mend.ts'
 import { pairFilter } from '../../../formats/key-value/index.ts'
+import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
-import { documentIn } from './documents.ts'
 import { compileFieldFilter } from './field-filter.ts'
 import { columnsOf, type SerdeConf } from './serde-schema.ts'
 import { dialectOf, isRowType, pairSyntaxOf } from './syntax.ts'
@@ -17,12 +18,16 @@ export function compileReserialize(conf: SerdeConf, context: FunctionContext): R
   const filter = compileFieldFilter(conf, context.expressions)
 
   if (type === 'json') {
-    return (value, event) => {
-      const parsed = documentIn(value, type)
-      if (!parsed) return undefined
+    const rewrite = (value: unknown, event: Event) => {
+      const parsed = typeof value === 'string' ? tryParseJson(value) : value
+      if (!isNested(parsed)) return undefined
       const kept = filter ? filter.prune(event, parsed) : parsed
       return typeof value === 'string' ? editedJson(value, parsed, kept) : stringifyJson(kept)
     }
+    // A flaw must not save a field from being removed.
+    return (value, event) =>
+      rewrite(value, event) ??
+      (Cut.of(event) ? undefined : rewrite(mendText(completed(textOf(value).trimStart())), event))
   }
 
   if (type !== 'kvp' && !isRowType(type)) throw new Error(`The type ${type} can only extract`)

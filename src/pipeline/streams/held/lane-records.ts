@@ -7,7 +7,7 @@ import { Event } from '../../../event/event.ts'
 import { Arrival, type Origin } from '../../../event/metadata.ts'
 import { encodeRecords, RecordWriter } from '../../../event/record-writer.ts'
 import { forbidReuseUnlessFlat, type Records } from '../../../event/records.ts'
-import { parseLoosely } from '../../../formats/json/object.ts'
+import { parseLoosely } from '../../../formats/json/mend.ts'
 import { JsonScanner } from '../../../formats/json/scanner.ts'
 
 // An event that is still on its way has parts that a destination's record leaves out. If it has

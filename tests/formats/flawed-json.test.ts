@@ -1,0 +1,74 @@
+import { expect, test } from 'bun:test'
+import * as fc from 'fast-check'
+import { encodeText } from '../../src/core/bytes.ts'
+import { parseLoosely } from '../../src/formats/json/mend.ts'
+import { run } from '../breakers/support.ts'
+import { pipeline, sent } from '../functions/support.ts'
+
+const fieldsOf = (text) => parseLoosely(encodeText(text))?.toObject()
+
+test.each([
+  ['{"a":1,"b":"hello wor', { a: 1, b: 'hello wor' }],
+  ['{"a":1,"b":"tab\\', { a: 1, b: 'tab' }],
+  ['{"a":"\\n\\u00', { a: '\n' }],
+  ['{"a":{"b":[1,tru', { a: { b: [1, 'tru'] } }],
+  ['{"a":1.', { a: '1.' }],
+  ['{"a":1,', { a: 1 }],
+  ['{"a":1,"b', { a: 1, b: null }],
+  ['{"a":1, "b": ', { a: 1, b: null }],
+  ['{"a":-Infinity,"b":NaN,}', { a: '-Infinity', b: 'NaN' }],
+  ['{"a":1},', { a: 1 }],
+  [String.raw`{"a":"C:\Temp\"}`, undefined],
+  ['{"a":1} and more', undefined],
+  ['{user} logged in', undefined],
+])('%s has its fields', (text, fields) => {
+  expect(fieldsOf(text)).toEqual(fields)
+})
+
+test('wherever an object is cut, the members before the cut keep their values', () => {
+  const values = fc.array(fc.jsonValue({ maxDepth: 3 }), { minLength: 1, maxLength: 4 })
+  fc.assert(
+    fc.property(values, fc.constantFrom(0, 1), (list, indent) => {
+      const object = Object.fromEntries(list.map((value, at) => [`key${at}`, value]))
+      const json = JSON.stringify(object, null, indent)
+      for (let end = json.indexOf('k'); end < json.length; end++) {
+        const fields = fieldsOf(json.slice(0, end))
+        const begun = json.slice(0, end).match(/"key\d"/g)?.length ?? 0
+        expect(fields).toBeDefined()
+        for (let at = 0; at < begun - 1; at++)
+          expect(JSON.stringify(fields[`key${at}`])).toBe(JSON.stringify(list[at]))
+      }
+    }),
+    { seed: 1, numRuns: 200 },
+  )
+})
+
+const FLAWED = [
+  '{"user":"bob","password":"hush","n":1.10,}',
+  String.raw`{"user":"bob","password":"hush","n":1.10,"home":"C:\Users\bob"}`,
+  '{"user":"bob","password":"hush","n":1.10,"message":"cut sho',
+  '{"user":"bob","n":1.10,"password":"hush',
+]
+const REMOVE = { id: 'eval', conf: { remove: ['password'] } }
+const MASK = { id: 'mask', conf: { rules: [{ matchRegex: '/bob/g', replaceExpr: "'X'" }] } }
+
+test.each(FLAWED)('a field that is removed from %s is not sent', (text) => {
+  const broken = () => run({ type: 'json' }, text).all[0]
+  const ways = [
+    [broken(), [REMOVE]],
+    [broken(), [MASK, REMOVE]],
+    [text, [{ id: 'serde', conf: { type: 'json' } }, REMOVE]],
+    [text, [{ id: 'serde', conf: { type: 'json', mode: 'reserialize', remove: ['password'] } }]],
+  ]
+  for (const [event, functions] of ways) {
+    const envelope = sent(pipeline(functions).run(event)[0])
+    expect(envelope).not.toContain('hush')
+    expect(JSON.parse(envelope).event).toMatch(/^\{"user":"(?:bob|X)","n":1\.10[,}]/)
+  }
+})
+
+test.each(FLAWED)('%s is sent as it came if no key is edited', (text) => {
+  const [event] = pipeline([{ id: 'serde', conf: { type: 'json' } }]).run(text)
+  expect(JSON.parse(sent(event)).event).toBe(text)
+  expect(run({ type: 'json' }, text).raws).toEqual([text])
+})
