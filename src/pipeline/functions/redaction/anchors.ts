@@ -2,8 +2,7 @@ import { Buffer } from 'node:buffer'
 import { writeLatin1 } from '../../../core/write-text.ts'
 import type { Detector, Findings } from './detector.ts'
 
-const HASH_BITS = 18
-const SPARE_BITS = 4
+const SLOT_BITS = 13
 const WINDOW = 1 << 14
 /** Past the text's end it holds older text, which can raise only a false alarm. */
 const words = new Int32Array(WINDOW / 4 + 1)
@@ -13,7 +12,20 @@ const window = Buffer.from(words.buffer)
 const folded = (word: number): number =>
   word & (Math.imul((word >>> 6) & 0x01010101, 0x0f) | 0x50505050)
 
-const hashOf = (gram: number): number => Math.imul(gram, 0x9e3779b1) >>> (32 - HASH_BITS)
+const hashOf = (gram: number): number => Math.imul(gram, 0x9e3779b1)
+
+const slotOf = (hash: number): number => hash >>> (32 - SLOT_BITS)
+
+// A Bloom filter has two bits for a gram, both in its slot. It is small enough to stay in the cache.
+const firstBit = (hash: number): number => hash >>> (27 - SLOT_BITS)
+const secondBit = (hash: number): number => hash >>> (22 - SLOT_BITS)
+
+/** 1 or 0, so that two answers need only one branch. */
+function mayHave(filter: Int32Array, gram: number): number {
+  const hash = hashOf(gram)
+  const bits = filter[slotOf(hash)]
+  return (bits >>> firstBit(hash)) & (bits >>> secondBit(hash)) & 1
+}
 
 const ANY_CHARACTER = [
   ' ',
@@ -71,11 +83,11 @@ const wordBefore = (at: number): number => (at > 0 ? folded(words[at - 1]) : 0)
 const between = (word: number, next: number): number => (word >>> 16) | (next << 16)
 
 /** The next word of the window at or across whose start an anchor may stand. */
-function nextHashed(isHashed: Uint8Array, from: number, count: number): number {
+function nextCandidate(filter: Int32Array, from: number, count: number): number {
   let last = wordBefore(from)
   for (let at = from; at < count; at++) {
     const word = folded(words[at])
-    if ((isHashed[hashOf(between(last, word))] | isHashed[hashOf(word)]) !== 0) return at
+    if ((mayHave(filter, between(last, word)) | mayHave(filter, word)) !== 0) return at
     last = word
   }
   return count
@@ -91,9 +103,9 @@ interface Entry {
 
 /** Finds where any of many short texts stand, at a cost that doesn't grow with their number. */
 export class Anchors {
-  readonly #isHashed = new Uint8Array(1 << HASH_BITS)
-  /** By the start of a gram's hash. A `Map` would be slower, and most events look here several times. */
-  readonly #chains = new Array<Entry | undefined>(1 << (HASH_BITS - SPARE_BITS)).fill(undefined)
+  readonly #filter = new Int32Array(1 << SLOT_BITS)
+  /** By a gram's slot. A `Map` would be slower, and most events look here several times. */
+  readonly #chains = new Array<Entry | undefined>(1 << SLOT_BITS).fill(undefined)
 
   constructor(detectors: readonly Detector[]) {
     for (const detector of detectors) {
@@ -101,8 +113,9 @@ export class Anchors {
         const anchor = Uint8Array.from(written, (character) => FOLDED[character.charCodeAt(0)])
         for (const [text, offset] of gramsOf(written)) {
           const gram = gramOf(text)
-          this.#isHashed[hashOf(gram)] = 1
-          const slot = hashOf(gram) >>> SPARE_BITS
+          const hash = hashOf(gram)
+          const slot = slotOf(hash)
+          this.#filter[slot] |= (1 << firstBit(hash)) | (1 << secondBit(hash))
           this.#chains[slot] = { detector, anchor, offset, gram, next: this.#chains[slot] }
         }
       }
@@ -110,25 +123,24 @@ export class Anchors {
   }
 
   scan(text: string, findings: Findings): void {
-    const isHashed = this.#isHashed
+    const filter = this.#filter
     // Windows overlap, so that four characters that one of them cuts are whole in the next.
     for (let from = 0; from === 0 || from + 4 < text.length; from += WINDOW - 4) {
       const part = text.length > WINDOW ? text.slice(from, from + WINDOW) : text
       writeLatin1(window, part, 0)
       const count = (part.length >> 2) + 1
-      for (let at = nextHashed(isHashed, 0, count); at < count; ) {
+      for (let at = nextCandidate(filter, 0, count); at < count; ) {
         const word = folded(words[at])
         this.#read(between(wordBefore(at), word), text, from + 4 * at - 2, findings)
         this.#read(word, text, from + 4 * at, findings)
-        at = nextHashed(isHashed, at + 1, count)
+        at = nextCandidate(filter, at + 1, count)
       }
     }
   }
 
   #read(gram: number, text: string, at: number, findings: Findings): void {
-    const hash = hashOf(gram)
-    if (!this.#isHashed[hash]) return
-    for (let entry = this.#chains[hash >>> SPARE_BITS]; entry; entry = entry.next) {
+    if (!mayHave(this.#filter, gram)) return
+    for (let entry = this.#chains[slotOf(hashOf(gram))]; entry; entry = entry.next) {
       const start = at - entry.offset
       if (entry.gram === gram && standsAt(entry.anchor, text, start) && !findings.isCovered(at))
         entry.detector.read(text, start, findings)
