@@ -1,5 +1,11 @@
 import { expect, test } from 'bun:test'
-import { TimeParser, TimestampFinder, timeOfValue, UTC } from '../../src/formats/time/index.ts'
+import {
+  TimeParser,
+  TimestampFinder,
+  timeOfValue,
+  timeZone,
+  UTC,
+} from '../../src/formats/time/index.ts'
 import { iso, now } from './support.ts'
 
 const finder = new TimestampFinder(UTC, now)
@@ -122,4 +128,15 @@ test('a zone that is spelled out counts as unknown', () => {
   expect(finder.hasUnknownZone).toBe(true)
   finder.find('2026-03-14 16:09:26 Standard Time is set')
   expect(finder.hasUnknownZone).toBe(false)
+})
+
+test.each([
+  'Sat Mar 14 16:09:26 CET+0100 2026',
+  'Sat Mar 14 2026 08:09:26 PST-0700',
+  '2026-03-14 23:09:26 CST+08:00',
+  '2026-03-14t15:09:26z',
+])('%p gives its own zone', (text) => {
+  expect(iso(new TimestampFinder(timeZone('Asia/Tokyo'), now).find(text))).toBe(
+    onThatDay('15:09:26'),
+  )
 })

@@ -14,6 +14,7 @@ import {
   SLASH,
   SPACE,
   spelledBothWays,
+  toLowerCase,
   UNDERSCORE,
   WordTable,
   ZERO,
@@ -23,7 +24,7 @@ import { ABSENT, type Reading } from './reading.ts'
 
 export const LETTER_T = 84
 const QUOTE = 34
-const LETTER_Z = 90
+const [LETTER_Z, SMALL_Z] = [90, 122]
 const LONGEST_GAP = 5
 const isGap = oneOf(' \t,;:|-_/@="\'[]')
 const GAP_WORDS = new WordTable(['T', 'at', 'time', 'date'].map((word) => [word, true]))
@@ -187,7 +188,7 @@ function readHalfDayAfter(reading: Reading): number {
 /** Reads a zone if one follows, leaving alone a word or a signed number of the message. */
 export function readZone(reading: Reading): void {
   const start = reading.position
-  if (reading.peek() === LETTER_Z && !isLetter(reading.peek(1))) {
+  if (toLowerCase(reading.peek()) === SMALL_Z && !isLetter(reading.peek(1))) {
     reading.position++
     reading.setOffset(0)
     return

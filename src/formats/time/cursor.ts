@@ -44,6 +44,12 @@ export class Cursor {
     return true
   }
 
+  /** Whether a sticky regex matches here, or at `index`. */
+  isAt(regex: RegExp, index = this.position): boolean {
+    regex.lastIndex = index
+    return regex.test(this.text)
+  }
+
   /** Passes the first of these texts that stands here. */
   skipAny(texts: readonly string[]): boolean {
     for (const text of texts) {

@@ -5,6 +5,7 @@ import {
   isAlphanumeric,
   isDigit,
   isLetter,
+  mayBeSign,
   SLASH,
   SPACE,
   toLowerCase,
@@ -17,6 +18,8 @@ export const ABSENT = -1
 const NO_OFFSETS: readonly number[] = []
 const [LETTER_A, LETTER_M, LETTER_P] = [97, 109, 112]
 const IANA_NAME = /[A-Z][A-Za-z]+(\/[A-Z][\w+-]*){1,2}/y
+/** A shorter one may be the end of a host's name, or POSIX's, whose sign is the opposite. */
+const FULL_OFFSET = /[-+]\d\d:?(?:00|30|45)\b/y
 // 29 February can be eight years away.
 const LONGEST_LEAP_GAP = 8
 /** A time this near to now is a live log's. It is half of the least that clocks are set back. */
@@ -126,7 +129,7 @@ export class Reading extends Cursor {
     return true
   }
 
-  /** Reads `Z`, `CEST` or `GMT+02:00`. */
+  /** Reads `Z`, `CEST`, `GMT+2` or `CEST+0200`. */
   namedOffset(): boolean {
     const { aliases } = this.defaultZone
     const aliased = aliases && this.word(aliases)
@@ -137,7 +140,8 @@ export class Reading extends Cursor {
     const meanings = this.word(ZONE_ABBREVIATIONS)
     if (!meanings) return false
     this.setOffset(meanings[0], meanings)
-    if (meanings[0] === 0) this.numericOffset()
+    if (mayBeSign(this.peek()) && (meanings[0] === 0 || this.isAt(FULL_OFFSET)))
+      this.numericOffset()
     return true
   }
 
