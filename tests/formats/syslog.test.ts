@@ -93,7 +93,34 @@ test.each([
   ['<34>2020:01:02-10:11:12 utm ulogd[7]: x', '2020-01-02T10:11:12Z|utm|ulogd|7|x'],
   ['<34>Oct 11 22:14:15 Message forwarded from aix1: su[7]: x', '2026-10-11T22:14:15Z|aix1|su|7|x'],
   ['<34>Oct 11 22:14:15 last message repeated 3 times', '2026-10-11T22:14:15Z|@|||last message repeated 3 times'],
+  ['<34>Oct 11 22:14:15 Forwarded from aix1: su: x', '2026-10-11T22:14:15Z|aix1|su||x'],
+  ['<34>Oct 11 22:14:15 aix1 auth|security:info su[7]: x', '2026-10-11T22:14:15Z|aix1|su|7|x'],
+  ['<34>Oct 11 22:14:15 aix1 mail:warn mta[7]: x', '2026-10-11T22:14:15Z|aix1|mta|7|x'],
+  ['<34>Oct 11 22:14:15 ap daemon.err dns[7]: x', '2026-10-11T22:14:15Z|ap|dns|7|x'],
+  ['<34>Oct 11 22:14:15 pc1\tMSWinEventLog\t1', '2026-10-11T22:14:15Z|pc1|||MSWinEventLog\t1'],
+  ['<34>box: Oct 11 22:14:15 su: x', '2026-10-11T22:14:15Z|box|||su: x'],
+  ['<34>Thu Jan  2 10:11:12 CET 2020 box su: x', '2020-01-02T09:11:12Z|box|su||x'],
+  ['<34>Jan 02 2020 10:11:12 PM box su: x', '2020-01-02T22:11:12Z|box|su||x'],
+  ['<34>Jan 02 2020 10:11:12 PM su: x', '2020-01-02T10:11:12Z|PM|su||x'],
+  ['<34>2020-01-02T10:11:12,345+01:00 box su: x', '2020-01-02T09:11:12.345Z|box|su||x'],
+  // Huawei, H3C and NetScaler
+  ['<188>2020-7-2 10:11:12+02:00 DST sw1 %%01CLI/5/X: x', '2020-07-02T08:11:12Z|sw1|||%%01CLI/5/X: x'],
+  ['<188>2020/7/2 10:11:12 sw1 %%01CLI/5/X: x', '2020-07-02T10:11:12Z|sw1|||%%01CLI/5/X: x'],
+  ['<188>Jul  2 10:11:12:345 2020 sw1 %%10CLI/6/X: x', '2020-07-02T10:11:12.345Z|sw1|||%%10CLI/6/X: x'],
+  ['<134> 01/31/2020:10:11:12 GMT ns1 0-PPE-0 : x', '2020-01-31T10:11:12Z|ns1|||0-PPE-0 : x'],
+  ['<134> 31/01/2020:10:11:12  ns1 0-PPE-0 : x', '2020-01-31T10:11:12Z|ns1|||0-PPE-0 : x'],
+  // Any time that is detected elsewhere
+  ['<34>July 22 10:11:12 box su: x', '2026-07-22T10:11:12Z|box|su||x'],
+  ['<34>Thu, 02 Jan 2020 10:11:12 +0100 box su: x', '2020-01-02T09:11:12Z|box|su||x'],
+  ['<34>2020-01-02T10:11Z box CEF:0|a|b', '2020-01-02T10:11:00Z|box|||CEF:0|a|b'],
+  ['<34>2020/01/02 10:11:12 Starting up', '2020-01-02T10:11:12Z|@|||2020/01/02 10:11:12 Starting up'],
+  ['<34>[2020-01-02 10:11:12] FW: x', '2020-01-02T10:11:12Z|@|||[2020-01-02 10:11:12] FW: x'],
+  ['<34>1 2020-01-02t10:11:12z box su - - - x', '2020-01-02T10:11:12Z|box|su||x'],
+  ['<34>1 1577959872 box su - - - x', '2020-01-02T10:11:12Z|box|su||x'],
+  ['<34>1577959872 called su: x', '@|@|||1577959872 called su: x'],
+  ['<34>10:11:12 box su: x', '@|@|||10:11:12 box su: x'],
   // Only pairs
+  ['<30>name="fw" timestamp="2020-05-10T11:37:47+0200"', '2020-05-10T09:37:47Z|@|||name="fw" timestamp="2020-05-10T11:37:47+0200"'],
   ['<189>timestamp=1 devname="fg 1" date=2020-05-10 time=11:37:47 tz="+0900"', '2020-05-10T02:37:47Z|@|||timestamp=1 devname="fg 1" date=2020-05-10 time=11:37:47 tz="+0900"'],
   ['<134>id=firewall time="2020-05-10 11:37:47 UTC" m=1', '2020-05-10T11:37:47Z|@|||id=firewall time="2020-05-10 11:37:47 UTC" m=1'],
   ['<134>user=a due_date=2020-05-10 11:37:47', '@|@|||user=a due_date=2020-05-10 11:37:47'],
@@ -122,6 +149,35 @@ test.each(['hello', '<192>x', '<>x', '<13', 'CEF:0|a|b', '2020-01-02 03:04:05 IN
     expect(event.get('__syslogFail')).toBe(true)
   },
 )
+
+test.each([
+  ['04/03/2026', '2026-03-04'],
+  ['03/04/2026', '2026-03-04'],
+  ['05/01/2026', '2026-05-01'],
+])('on 4 March, the date %s is %s', (date, day) => {
+  const event = parse(`<134> ${date}:10:11:12 GMT ns1 0-PPE-0 : x`, {}, Date.UTC(2026, 2, 4, 10))
+  expect(event.time * 1000).toBe(Date.parse(`${day}T10:11:12Z`))
+})
+
+test.each([
+  ['sshd(pam_unix)[7]: x', 'sshd(pam_unix)|7|x'],
+  ['vpn@office[7]: x', 'vpn@office|7|x'],
+  ['@cee: {}', '||@cee: {}'],
+])('with allowNonStandardAppName, %j is %j', (rest, expected) => {
+  const event = parse(`<34>Oct 11 22:14:15 box ${rest}`, { allowNonStandardAppName: true })
+  expect(summary(event)).toBe(`2026-10-11T22:14:15Z|box|${expected}`)
+})
+
+test('a message that gets its arrival time is counted', () => {
+  const host = createHost()
+  const parser = new SyslogParser(parseConfig(syslogSchema, { id: 'in', type: 'syslog' }), host)
+  const stream = new SyslogStream(parser, parser.channel(new Arrival({}), 'tcp', PEER, 9))
+  stream.push('<34>Oct 11 22:14:15 box su: x\n<34>no time\nno header\n')
+  const series = host.metrics
+    .snapshot()
+    .find(({ metric }) => metric.name === 'syslog_untimed_total')
+  expect(series.value).toBe(2)
+})
 
 test('structured data is kept whole, whatever it escapes or fails to', () => {
   const data = String.raw`[a@1 x="\]\"\\" y="]"][b@2]`

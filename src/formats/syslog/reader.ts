@@ -1,7 +1,7 @@
 import { COLON, DASH, DOT, isDigit, isLetter, oneOf, SLASH, SPACE } from '../time/characters.ts'
 import { TimestampFinder, type Zone } from '../time/index.ts'
 import { Reading } from '../time/reading.ts'
-import { readEpoch, readHeaderTime } from './time.ts'
+import { findOtherTime, readEpoch, readHeaderTime } from './time.ts'
 
 /** The fields that are pieces of a message's text, in the order of `SyslogReader.spans`. */
 export const PARTS = ['message', 'appname', 'procid', 'msgid', 'structuredData', 'host'] as const
@@ -17,7 +17,8 @@ export const FACILITY_NAMES = [
 const [QUOTE, PERCENT, STAR, ONE, LESS, GREATER, OPEN, BACKSLASH, CLOSE] = [...'"%*1<>[\\]'].map(
   (character) => character.charCodeAt(0),
 )
-const [LETTER_L, LETTER_M] = [0x6c, 0x4d]
+const [TAB, AT_SIGN, LETTER_L] = [0x09, 0x40, 0x6c]
+const mayOpenForwarded = oneOf('MF')
 const BYTE_ORDER_MARK = 0xfeff
 const MAX_PRIORITY = 191
 const LONGEST_NAME = 255
@@ -26,25 +27,29 @@ const MOST_PREFIXES = 4
 
 const WORD = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_'
 const isHostPart = oneOf(`${WORD}.-:/`)
-const isTagPart = oneOf(`${WORD}./-`)
-/** F5 puts one between the host and the tag. */
-const LEVEL = /(?:emerg|alert|crit|err|warning|notice|info|debug) /y
+const isTagPart = oneOf(`${WORD}./`)
+/** As in `systemd-logind`, `sshd(pam_unix)` and `openvpn@office`. */
+const isOddTagPart = oneOf(`${WORD}./-()@+`)
+/** F5 puts one between the host and the tag. AIX and BusyBox add the facility. */
+const LEVEL = /(?:[a-z\d|]{3,13}[.:])?(?:emerg|alert|crit|err|warn(?:ing)?|notice|info|debug) /y
+/** Any text may open with a time, so after an unusual one, a host needs a tag after it. */
+const HOST_AND_TAG = / +[\w.-]{1,255} (?:%|CEF:|LEEF:|\S{1,255} ?: )/y
 const CEF_OR_LEEF = /(?:CEF|LEEF): ?\d/y
 const CISCO_MNEMONIC = /:? ?%[\w-]+-\d-/y
 /** IOS XR's node, such as `RP/0/RSP0/CPU0:`, and the time since a router started. */
 const CISCO_NODE = /\w+(?:\/\w+){2,4}:/y
 const CISCO_UPTIME = /(?:\d+:\d\d:\d\d(?:\.\d+)?|\d+[ywd]\d+[wdh]):/y
 const CISCO_COUNTER = /\d+: /y
-/** A router's owner may call its zone anything. */
-const CISCO_ZONE = / [A-Za-z]{1,7}(?= ?: )/y
+/** A router's owner may call its zone anything, so only what follows tells it from a tag. */
+const CISCO_ZONE = / (?:[A-Z]{1,7}(?= ?: )|[A-Za-z]{1,7}(?= ?: +(?:\S{1,255} ?: )?%))/y
 /** Structured data, which IOS sends as one more prefix. */
 const CISCO_DATA = /\[syslog@9 [^\]]{0,200}\]:/y
 /** FortiGate, Sophos and SonicWall send only pairs, of which an early one is the time. */
 const PAIRS_BEFORE_TIME =
-  /(?:\w+=(?:"[^"]{0,64}"|[^\s",]{0,64})[ ,]){0,8}?(?=(?:date|time)="?\d{4}-)/y
+  /(?:\w+=(?:"[^"]{0,64}"|[^\s",]{0,64})[ ,]){0,8}?(?=(?:date|time|timestamp)="?\d{4}-)/y
 /** What a daemon writes in place of a host, or before it. */
 const REPEATED = /last message repeated /y
-const FORWARDED = /Message forwarded from (?=[\w.-]{1,200}: )/y
+const FORWARDED = /(?:Message f|F)orwarded from (?=[\w.-]{1,200}: )/y
 
 /** Reads the header of RFC 5424, of RFC 3164 and of the devices that stray from both. */
 export class SyslogReader {
@@ -56,13 +61,13 @@ export class SyslogReader {
   readonly spans = new Int32Array(2 * PARTS.length)
   readonly #reading: Reading
   readonly #finder: TimestampFinder
-  readonly #allowsHyphens: boolean
+  readonly #allowsOddTags: boolean
 
-  /** Without `allowsHyphens`, as in Cribl, a word with a hyphen is no tag. */
-  constructor(zone: Zone, now: () => number, allowsHyphens: boolean) {
+  /** Without `allowsOddTags`, as in Cribl, a word with a hyphen is no tag. */
+  constructor(zone: Zone, now: () => number, allowsOddTags: boolean) {
     this.#reading = new Reading(zone, now)
     this.#finder = new TimestampFinder(zone, now)
-    this.#allowsHyphens = allowsHyphens
+    this.#allowsOddTags = allowsOddTags
   }
 
   /** Tells whether the text is syslog. What it found stays until the next call. */
@@ -98,13 +103,8 @@ export class SyslogReader {
     this.spans[2 * part + 1] = end
   }
 
-  #matches(regex: RegExp, at: number): boolean {
-    regex.lastIndex = at
-    return regex.test(this.#reading.text)
-  }
-
   #skip(regex: RegExp): boolean {
-    const isThere = this.#matches(regex, this.#reading.position)
+    const isThere = this.#reading.isAt(regex)
     if (isThere) this.#reading.position = regex.lastIndex
     return isThere
   }
@@ -127,17 +127,16 @@ export class SyslogReader {
     if (Number.isNaN(this.time)) return false
     this.#readHostAndTag()
     if (hasMonthName || this.has(APPNAME)) return true
-    const { position } = reading
-    return this.#matches(CEF_OR_LEEF, position) || this.#matches(CISCO_MNEMONIC, position)
+    return reading.isAt(CEF_OR_LEEF) || reading.isAt(CISCO_MNEMONIC)
   }
 
   #readRfc5424(): boolean {
     const reading = this.#reading
     if (!reading.skip(ONE) || !reading.skip(SPACE)) return false
-    if (!reading.skip(DASH)) {
-      this.time = readHeaderTime(reading)
-      if (Number.isNaN(this.time)) this.time = readEpoch(reading)
+    if (!reading.skip(DASH) && !this.#readTime()) {
+      this.time = findOtherTime(this.#finder, reading.text, reading.position)
       if (Number.isNaN(this.time)) return false
+      reading.position = this.#finder.end
     }
     if (!reading.skip(SPACE)) return false
     const afterTime = reading.position
@@ -193,17 +192,35 @@ export class SyslogReader {
   #readRfc3164(): void {
     const reading = this.#reading
     const start = reading.position
-    this.time = readHeaderTime(reading)
-    if (Number.isNaN(this.time)) this.time = readEpoch(reading)
-    if (!Number.isNaN(this.time)) this.#readHostAndTag()
+    if (this.#readTime()) this.#readHostAndTag()
     else if (!this.#readCiscoPrefixes()) {
       this.#clear()
       reading.position = start
-      if (this.#matches(PAIRS_BEFORE_TIME, start)) {
+      if (reading.isAt(PAIRS_BEFORE_TIME, start)) {
         const { lastIndex } = PAIRS_BEFORE_TIME
         this.time = this.#finder.find(reading.text, lastIndex, reading.to) ?? Number.NaN
-      }
+      } else this.#readOtherHeader()
     }
+  }
+
+  #readTime(): boolean {
+    this.time = readHeaderTime(this.#reading)
+    if (Number.isNaN(this.time)) this.time = readEpoch(this.#reading)
+    return !Number.isNaN(this.time)
+  }
+
+  /** NetScaler's `01/31/2020:17:24:03 GMT ns1 0-PPE-0 : `, and the like. */
+  #readOtherHeader(): void {
+    const reading = this.#reading
+    const { text, position: start } = reading
+    const time = findOtherTime(this.#finder, text, start)
+    const { end } = this.#finder
+    // A number alone is likelier an id than an epoch.
+    if (Number.isNaN(time) || !text.slice(start, end).includes(':')) return
+    this.time = time
+    if (!reading.isAt(HOST_AND_TAG, end)) return
+    reading.position = end
+    this.#readHostAndTag()
   }
 
   /** `22191: router: 022546: *May 26 18:52:01.958 CDT: %SYS-5-`, of which any part may be absent. */
@@ -214,7 +231,7 @@ export class SyslogReader {
       reading.skipSpaces()
       if (this.#skip(CISCO_DATA)) reading.skipSpaces()
       if (this.#skip(CISCO_NODE) || this.#skip(CISCO_UPTIME)) reading.skipSpaces()
-      if (this.#matches(CISCO_MNEMONIC, reading.position)) return true
+      if (reading.isAt(CISCO_MNEMONIC)) return true
       // These mark a clock that was never set, or has lost its server.
       if (!reading.skip(STAR)) reading.skip(DOT)
       this.time = readHeaderTime(reading)
@@ -237,13 +254,14 @@ export class SyslogReader {
 
   /** Tells a host that has no colon from the first word of a text. */
   #followsCiscoHost(at: number, hasPrefix: boolean): boolean {
-    if (this.#matches(CISCO_MNEMONIC, at) || this.#matches(CISCO_NODE, at)) return true
-    return hasPrefix && this.#matches(CISCO_COUNTER, at)
+    const reading = this.#reading
+    if (reading.isAt(CISCO_MNEMONIC, at) || reading.isAt(CISCO_NODE, at)) return true
+    return hasPrefix && reading.isAt(CISCO_COUNTER, at)
   }
 
   #readCiscoZone(): boolean {
     const reading = this.#reading
-    if (!this.#matches(CISCO_ZONE, reading.position)) return false
+    if (!reading.isAt(CISCO_ZONE)) return false
     reading.skip(SPACE)
     if (reading.namedOffset()) this.time = reading.instant()
     reading.position = CISCO_ZONE.lastIndex
@@ -269,20 +287,21 @@ export class SyslogReader {
   #readHostAndTag(): void {
     const reading = this.#reading
     this.#skipColon()
-    if (reading.peek() === LETTER_L && this.#matches(REPEATED, reading.position)) return
-    const isForwarded = reading.peek() === LETTER_M && this.#skip(FORWARDED)
+    if (reading.peek() === LETTER_L && reading.isAt(REPEATED)) return
+    const isForwarded = mayOpenForwarded(reading.peek()) && this.#skip(FORWARDED)
     const start = reading.position
     const end = this.#wordEnd(start)
-    if (end === start || (end < reading.to && reading.codeAt(end) !== SPACE)) return
+    const next = reading.codeAt(end)
+    if (end === start || (next !== SPACE && next !== TAB && end < reading.to)) return
     const hasColon = reading.codeAt(end - 1) === COLON
     if (hasColon && !isForwarded && reading.codeAt(end + 1) !== PERCENT) return
     if (end > start + 1 || reading.peek() !== DASH)
       this.#mark(HOST, start, hasColon ? end - 1 : end)
-    reading.position = end
+    reading.position = next === TAB ? end + 1 : end
     reading.skipSpaces()
     const tag = reading.position
-    if (reading.peek() === COLON && this.#matches(CISCO_MNEMONIC, tag)) this.#skipColon()
-    else if (!this.#readTag(tag) && this.#matches(LEVEL, tag)) this.#readTag(LEVEL.lastIndex)
+    if (reading.peek() === COLON && reading.isAt(CISCO_MNEMONIC, tag)) this.#skipColon()
+    else if (!this.#readTag(tag) && reading.isAt(LEVEL, tag)) this.#readTag(LEVEL.lastIndex)
   }
 
   /** `sshd[42]: `, `sshd[42] ` or `sshd: ` */
@@ -293,9 +312,9 @@ export class SyslogReader {
     let end = start
     for (; end < limit; end++) {
       const code = text.charCodeAt(end)
-      if (!isTagPart(code) || (code === DASH && !this.#allowsHyphens)) break
+      if (!isTagPart(code) && !(this.#allowsOddTags && isOddTagPart(code))) break
     }
-    if (end === start) return false
+    if (end === start || text.charCodeAt(start) === AT_SIGN) return false
     let after = end
     if (reading.codeAt(end) === OPEN) {
       after = this.#wordEnd(end + 1) + 1
@@ -304,10 +323,12 @@ export class SyslogReader {
     const hasColon = reading.codeAt(after) === COLON
     const next = reading.codeAt(hasColon ? after + 1 : after)
     if (after === end) {
-      // A clock, a URL and the opening of CEF have a colon too.
-      const isOther = next === SLASH || (next > SPACE && isDigit(text.charCodeAt(start)))
-      if (!hasColon || isOther || (end - start <= 4 && this.#matches(CEF_OR_LEEF, start)))
-        return false
+      if (!hasColon) return false
+      // A clock, a URL, a level and the opening of CEF have a colon too.
+      const isOther =
+        next > SPACE &&
+        (next === SLASH || isDigit(text.charCodeAt(start)) || reading.isAt(LEVEL, start))
+      if (isOther || (end - start <= 4 && reading.isAt(CEF_OR_LEEF, start))) return false
     } else if (!hasColon && next > SPACE) return false
     this.#mark(APPNAME, start, end)
     if (after > end + 2) this.#mark(PROCID, end + 1, after - 1)

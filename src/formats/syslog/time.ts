@@ -8,33 +8,30 @@ import {
   mayBeSign,
   SPACE,
 } from '../time/characters.ts'
-import { LETTER_T, readZone } from '../time/clock-forms.ts'
-import { MINUTE, SECOND } from '../time/index.ts'
+import { inHalfDay, LETTER_T, readZone } from '../time/clock-forms.ts'
+import { DAY, MINUTE, SECOND, type TimestampFinder } from '../time/index.ts'
 import { PLAIN_MONTHS } from '../time/months.ts'
 import { ABSENT, type Reading } from '../time/reading.ts'
 
 /** What follows a host, and could not follow a zone's name: a tag, or the end. */
 const AFTER_HOST = / [^ ]*[:[](?![\da-f:])| *$/iy
 
-/** Java's loggers put a comma before the milliseconds. */
-const COMMA_FRACTION = /,\d{3} /y
+/** Java's loggers put a comma before the milliseconds, and H3C a colon. */
+const OTHER_FRACTION = /[,:]\d{3}(?:\d{3})?[ Z+-]/y
 /** Cisco's Unified Communications write `09:11:12 PM.345`. */
-const HALF_DAY = / [AP]M\.\d/y
-const LETTER_P = 0x50
+const HALF_DAY = / [AP]M(?:\.\d|(?=[ :]))/y
+/** Huawei adds this to an offset in summer. */
+const SUMMER = / DST(?= [^:])/y
+const [LETTER_D, LETTER_M, LETTER_P] = [0x44, 0x4d, 0x50]
 const WEEKDAY = /(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) /y
 const EPOCH = /\d{10}\.\d{1,9}(?= )/y
 
 /** Meraki's time, in epoch milliseconds, or NaN. */
 export function readEpoch(reading: Reading): number {
-  if (!isNext(EPOCH, reading)) return Number.NaN
+  if (!reading.isAt(EPOCH)) return Number.NaN
   const seconds = reading.number(10)
   reading.skip(DOT)
   return seconds * SECOND + reading.fraction()
-}
-
-function isNext(regex: RegExp, { text, position }: Reading): boolean {
-  regex.lastIndex = position
-  return regex.test(text)
 }
 
 /**
@@ -46,10 +43,22 @@ export function readHeaderTime(reading: Reading): number {
   reading.clear()
   const fifth = reading.peek(4)
   const isIso = isDigit(reading.peek()) && (fifth === DASH || fifth === COLON)
-  if (isLetter(fifth) && isNext(WEEKDAY, reading)) reading.position += 4
+  if (isLetter(fifth) && reading.isAt(WEEKDAY)) reading.position += 4
   const instant = (isIso ? readIso(reading) : readNamed(reading)) ? reading.instant() : Number.NaN
   if (Number.isNaN(instant)) reading.position = start
+  else if (reading.peek(1) === LETTER_D && reading.isAt(SUMMER)) reading.position = SUMMER.lastIndex
   return instant
+}
+
+/**
+ * Reads a time of any other form that starts at `start`, or after a bracket there. Syslog is live,
+ * so a date such as `04/03` is read in the order that makes it today.
+ */
+export function findOtherTime(finder: TimestampFinder, text: string, start: number): number {
+  const instant = finder.find(text, start, text.length, text[start] === '[' ? 2 : 1)
+  if (instant === undefined || finder.lacks.date || finder.lacks.clock) return Number.NaN
+  const swapped = finder.swapped()
+  return Math.abs(swapped - finder.now) < DAY ? swapped : instant
 }
 
 /** Also Sophos UTM's `2020:01:31-17:24:03`. */
@@ -77,11 +86,16 @@ function readNamed(reading: Reading): boolean {
   if (!reading.skip(SPACE)) return false
   readYear(reading)
   if (!readClock(reading)) return false
-  const end = reading.position
-  if (reading.skip(SPACE) && readYear(reading)) reading.position--
-  else reading.position = end
+  readLastYear(reading)
   readZoneApart(reading)
+  if (reading.hasOffset) readLastYear(reading)
   return true
+}
+
+function readLastYear(reading: Reading): void {
+  const start = reading.position
+  if (reading.skip(SPACE) && readYear(reading)) reading.position--
+  else reading.position = start
 }
 
 /** Passes a year and the space after it. */
@@ -104,17 +118,23 @@ function readClock(reading: Reading): boolean {
   if (reading.digits !== 2 || !reading.skip(COLON)) return false
   const second = reading.number(2)
   if (reading.digits !== 2 || hour > 23 || minute > 59 || second > 60) return false
-  if (reading.peek(3) === DOT && isNext(HALF_DAY, reading)) {
-    reading.skip(SPACE)
-    hour = (hour % 12) + (reading.peek() === LETTER_P ? 12 : 0)
-    reading.position += 2
+  let fraction = readFraction(reading)
+  const isHalfDay = reading.peek(2) === LETTER_M && hour <= 12 && reading.isAt(HALF_DAY)
+  if (isHalfDay && !reading.isAt(AFTER_HOST, reading.position + ' PM'.length)) {
+    hour = inHalfDay(hour, reading.peek(1) === LETTER_P ? 12 : 0)
+    reading.position += ' PM'.length
+    fraction ||= readFraction(reading)
   }
-  const hasFraction =
-    isDigit(reading.peek(1)) && (reading.peek() === DOT || isNext(COMMA_FRACTION, reading))
-  if (hasFraction) reading.position++
-  const fraction = hasFraction ? reading.fraction() : 0
   reading.setClock(hour, minute * MINUTE + second * SECOND + fraction)
   return true
+}
+
+function readFraction(reading: Reading): number {
+  const hasFraction =
+    isDigit(reading.peek(1)) && (reading.peek() === DOT || reading.isAt(OTHER_FRACTION))
+  if (!hasFraction) return 0
+  reading.position++
+  return reading.fraction()
 }
 
 function readZoneApart(reading: Reading): void {
@@ -123,7 +143,7 @@ function readZoneApart(reading: Reading): void {
   if (!isCapital(first) && !mayBeSign(first)) return
   readZone(reading)
   if (!reading.hasOffset || !isCapital(first) || reading.offset === 0) return
-  if (reading.peek() === COLON || !isNext(AFTER_HOST, reading)) return
+  if (reading.peek() === COLON || !reading.isAt(AFTER_HOST)) return
   reading.position = start
   reading.clearZone()
 }

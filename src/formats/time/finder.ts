@@ -56,6 +56,12 @@ export class TimestampFinder implements TimeReader {
     return this.#reading.hasUnknownZone
   }
 
+  /** The latest hit with its day and month swapped, if both are numbers and may be; else NaN. */
+  swapped(): number {
+    const date = this.#reading.numericDate
+    return date ? this.#reading.instantSwapped(date) : Number.NaN
+  }
+
   get now(): number {
     return this.#reading.now()
   }

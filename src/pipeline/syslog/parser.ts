@@ -19,6 +19,10 @@ const UNPARSED: Metric = {
   name: 'syslog_unparsed_total',
   help: 'Messages that are not syslog, and were forwarded as they came',
 }
+const UNTIMED: Metric = {
+  name: 'syslog_untimed_total',
+  help: 'Messages with no readable time, which got the time of arrival',
+}
 const MISCOUNTED: Metric = {
   name: 'syslog_miscounted_total',
   help: 'Frames whose octet count did not fit their message',
@@ -47,6 +51,7 @@ export class SyslogParser {
   readonly #reader: SyslogReader
   readonly #fieldsOf: (text: string) => Slots
   readonly #unparsed: Counter
+  readonly #untimed: Counter
   readonly #clock: Clock
   readonly #decoder: TextDecoder | undefined
   /** Events of one host share their metadata, and with it its JSON. */
@@ -69,6 +74,7 @@ export class SyslogParser {
     const keeps = wildcardList(keepFieldsList.length > 0 ? keepFieldsList : ['*'])
     this.#fieldsOf = syslogFields(this.#reader, keeps)
     this.#unparsed = metrics.counter(UNPARSED, { source: id })
+    this.#untimed = metrics.counter(UNTIMED, { source: id })
     this.#clock = clock
     this.#decoder = encoding ? new TextDecoder(encoding) : undefined
   }
@@ -111,7 +117,9 @@ export class SyslogParser {
     const metadata = host === undefined ? arrival.metadata : this.#metadataOf(host, arrival.given)
     const event = Event.fromText(raw, arrival.origin, metadata)
     event.shareInternal(channel.internal)
-    event.time = (isSyslog && !Number.isNaN(reader.time) ? reader.time : this.#now) / 1000
+    const hasTime = isSyslog && !Number.isNaN(reader.time)
+    if (!hasTime) this.#untimed.value++
+    event.time = (hasTime ? reader.time : this.#now) / 1000
     if (isSyslog) event.putAll(this.#fieldsOf(text))
     else {
       this.#unparsed.value++

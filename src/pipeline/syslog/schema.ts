@@ -10,7 +10,7 @@ export const headerEntries = {
   ),
   allowNonStandardAppName: option(
     v.boolean(),
-    'Takes an RFC 3164 tag that has hyphens as `appname`.',
+    'Takes an RFC 3164 tag that has hyphens, parentheses or `@` as `appname`.',
     false,
   ),
 }
