@@ -43,7 +43,7 @@ test.each([
 
 test('a name may be any field', () => {
   const pattern =
-    '(?<a.b>.)(?<c-d>.)(?<[e][f]>.)(?<@g>.) %{WORD:[h][i-j]} %{WORD:k[l]} %{WORD:[m:n]}'
+    '(?<a.b>.)(?<c-d>.)(?<[e][f]>.)(?<@g>.) %{WORD:[h][i-j]} %{WORD:k[l]} %{WORD:[m:n]} %{WORD:[[o][p]][q]?}'
   expect(compileGrok(pattern).captures.map(({ name }) => name)).toEqual([
     'a.b',
     'c-d',
@@ -52,6 +52,7 @@ test('a name may be any field', () => {
     'h.i-j',
     'k.l',
     'm:n',
+    'o.p.q',
   ])
 })
 

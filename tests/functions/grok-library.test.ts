@@ -1,5 +1,7 @@
 import { expect, test } from 'bun:test'
 import * as fc from 'fast-check'
+import { compileGrok } from '../../src/formats/grok/index.ts'
+import { STANDARD_PATTERNS } from '../../src/formats/grok/library/index.ts'
 import { padded, ranging } from '../../src/formats/grok/library/notation.ts'
 import { fieldsOf, pipeline } from './support.ts'
 
@@ -40,6 +42,10 @@ test.each([
   ['JAVACLASS', ['org.shop.Cart$Item'], ['org.1shop']],
 ])('%s takes %p and not %p', (name, taken, refused) => {
   expect([...taken, ...refused].filter(matcher(name))).toEqual(taken)
+})
+
+test('every pattern compiles', () => {
+  for (const name of STANDARD_PATTERNS.keys()) compileGrok(`%{${name}}`)
 })
 
 test('any address is an IP', () => {
@@ -273,6 +279,92 @@ test.each([
     'COMBINEDAPACHELOG',
     '10.0.0.1 - "" [01/May/2024:12:30:45 +0000] "GET /a HTTP/1.1" 401 38 "-" "curl/8"',
     { auth: '""', response: '401' },
+  ],
+  [
+    'BIND9',
+    '01-May-2024 12:30:45.123 queries: info: client @0x7f 10.0.0.1#501 (a.org): view lan: query: a.org IN A +E (10.0.0.2)',
+    { clientip: '10.0.0.1', query: 'a.org', querytype: 'A +E', dns: '10.0.0.2' },
+  ],
+  ['POSTGRESQL', '2024-05-01 12:30:45 UTC ann 6632.2a 42', { user_id: 'ann', pid: '42' }],
+  [
+    'EXIM',
+    '2024-05-01 12:30:45 1s2abc-00000001Xyz-0Abc <= a@b.org H=(pc) [10.0.0.1]:501 P=esmtp X="a b" S=812 for c@d.org',
+    {
+      remote_heloname: 'pc',
+      remote_port: '501',
+      exim_msg_size: '812',
+      exim_recipient_email: 'c@d.org',
+    },
+  ],
+  [
+    'CLOUDFRONT_ACCESS_LOG',
+    '2024-05-01 12:30:45 FRA2-C1 9 10.0.0.1 GET a.net / 200 - curl - - Hit x= a.org https 7 0.5 - TLSv1.3 AES Hit HTTP/2.0'.replaceAll(
+      ' ',
+      '\t',
+    ),
+    {
+      x_edge_location: 'FRA2-C1',
+      sc_status: 200,
+      time_taken: 0.5,
+      x_edge_response_result_type: 'Hit',
+    },
+  ],
+  [
+    'RT_FLOW1',
+    'RT_FLOW_SESSION_CLOSE: TCP FIN: 10.0.0.1/501->10.0.0.2/80 junos-http 10.0.0.3/9->10.0.0.2/80 r1 None 6 web lan wan 77 3(120) 2(80) 5 UNKNOWN',
+    { 'close-reason': 'TCP FIN', 'nat-src-ip': '10.0.0.3', 'to-zone': 'wan', received: '80' },
+  ],
+  [
+    'RT_FLOW3',
+    'RT_FLOW_SESSION_DENY: session denied 10.0.0.1/501->10.0.0.2/23 junos-telnet 6(0) no lan wan UNKNOWN',
+    { 'dst-port': '23', 'policy-name': 'no', 'to-zone': 'wan' },
+  ],
+  [
+    'NETSCREENSESSIONLOG',
+    'May  1 12:30:45 fw fw: NetScreen device_id=fw [Root]traffic: start_time="2024-05-01 12:30:40" duration=5 policy_id=1 service=http proto=6 src zone=lan dst zone=wan action=Permit sent=1 rcvd=2 src=10.0.0.1 dst=10.0.0.2 src_port=501 dst_port=80 src-xlated ip=10.0.0.3 port=9 dst-xlated ip=10.0.0.2 port=80 session_id=77 reason=Close - AGE OUT',
+    { dst_zone: 'wan', src_xlated_port: '9', reason: 'Close - AGE OUT' },
+  ],
+  ['CISCOFW105009', '(Primary) Testing on interface dmz Passed', { interface_name: 'dmz' }],
+  [
+    'CISCOFW106006_106007_106010',
+    'Deny inbound UDP from 10.0.0.1/501 to 10.0.0.2/53 on interface wan',
+    { action: 'Deny', direction: 'inbound', dst_port: '53', interface: 'wan' },
+  ],
+  [
+    'CISCOFW106023',
+    'Deny icmp src wan:2001:db8::1 dst lan:web(CORP\\ann) (type 8, code 0) by access-group "in" [0x1, 0x0]',
+    {
+      src_ip: '2001:db8::1',
+      dst_ip: 'web',
+      dst_fwuser: 'CORP\\ann',
+      icmp_type: '8',
+      policy_id: 'in',
+    },
+  ],
+  [
+    'CISCOFW106100_2_3',
+    "access-list in denied tcp for user 'ann' wan/10.0.0.1(501) -> lan/10.0.0.2(22) hit-cnt 4 300-second interval [0x1, 0x0]",
+    { src_fwuser: 'ann', dst_interface: 'lan', hit_count: '4', interval: '300-second interval' },
+  ],
+  [
+    'CISCOFW302013_302014_302015_302016',
+    'Built outbound TCP connection 7 for wan:10.0.0.2/443 (10.0.0.2/443) to lan:10.0.0.1/501 (10.0.0.3/9) (ann)',
+    { connection_id: '7', src_interface: 'wan', dst_mapped_ip: '10.0.0.3', user: 'ann' },
+  ],
+  [
+    'CISCOFW302013_302014_302015_302016',
+    'Teardown TCP connection 7 for wan:10.0.0.2/443 to lan:10.0.0.1/501 duration 26:00:01 bytes 812 TCP Reset-O',
+    { duration: '26:00:01', bytes: '812', reason: 'TCP Reset-O' },
+  ],
+  [
+    'CISCOFW305011',
+    'Built dynamic TCP translation from lan:10.0.0.1/501 to wan:10.0.0.3/9',
+    { xlate_type: 'dynamic', src_port: '501', src_xlated_interface: 'wan', src_xlated_port: '9' },
+  ],
+  [
+    'CISCOFW713172',
+    'Group = hq, IP = 10.0.0.1, Automatic NAT Detection Status:  Remote end is NOT behind a NAT device  This  end  IS  behind a NAT device',
+    { group: 'hq', is_remote_natted: 'is NOT', is_local_natted: 'IS' },
   ],
 ])('%s finds fields in %p', (name, line, fields) => {
   expect(fieldsOf('grok', { pattern: `%{${name}}` }, line)).toMatchObject(fields)

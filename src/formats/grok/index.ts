@@ -1,4 +1,4 @@
-import { findById } from '../../core/schema/nearest.ts'
+import { didYouMean } from '../../core/schema/nearest.ts'
 import { translateOniguruma } from '../regex/dialects/translate.ts'
 import type { NamedGroup, Regex } from '../regex/index.ts'
 import { STANDARD_PATTERNS } from './library/index.ts'
@@ -27,7 +27,7 @@ function captureOf(written: string, index: number): GrokCapture {
   if (!Object.hasOwn(TYPES, type)) {
     throw new Error(`"${type}" is not one of the types ${Object.keys(TYPES).join(', ')}`)
   }
-  const name = field.replace(/\]?\[/g, '.').replace(/^\.|\]$/g, '')
+  const name = field.replace(/^\[+|\]+\??$/g, '').replace(/\]*\[+/g, '.')
   return { name, index, type: TYPES[type as keyof typeof TYPES] }
 }
 
@@ -40,7 +40,14 @@ export function compileGrok(
     source.replace(REFERENCE, (whole, id: string, field: string | undefined, end: string) => {
       if (!end) throw new Error(`${whole} lacks its closing brace`)
       if (within.includes(id)) throw new Error(`The grok pattern ${id} refers to itself`)
-      const body = expand(findById(library, id, 'grok pattern'), [...within, id])
+      const definition = library.get(id)
+      if (definition === undefined) {
+        const hint = didYouMean(id, library.keys())
+        throw new Error(
+          `There is no grok pattern "${id}" in the library or "customPatterns"${hint}`,
+        )
+      }
+      const body = expand(definition, [...within, id])
       return field && !field.startsWith(':') ? `(?<${field}>${body})` : `(?:${body})`
     })
   const { regex, groups } = translateOniguruma(expand(pattern, []))

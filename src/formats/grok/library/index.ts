@@ -1,5 +1,8 @@
 import { ADDRESSES } from './addresses.ts'
+import { CISCO } from './cisco.ts'
 import { JAVA } from './java.ts'
+import { JUNIPER } from './juniper.ts'
+import { MAIL } from './mail.ts'
 import { SERVERS } from './servers.ts'
 import { SYSLOG } from './syslog.ts'
 import { TEXT } from './text.ts'
@@ -8,5 +11,7 @@ import { WEB } from './web.ts'
 
 /** The patterns that users of grok expect to find, under their usual names and with their usual fields. */
 export const STANDARD_PATTERNS: ReadonlyMap<string, string> = new Map(
-  [TEXT, ADDRESSES, TIMES, SYSLOG, WEB, JAVA, SERVERS].flatMap(Object.entries<string>),
+  [TEXT, ADDRESSES, TIMES, SYSLOG, WEB, JAVA, SERVERS, MAIL, CISCO, JUNIPER].flatMap(
+    Object.entries<string>,
+  ),
 )

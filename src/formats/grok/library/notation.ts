@@ -54,3 +54,24 @@ export function ranging(least: 0 | 1, most: number): string {
 /** A word whose first letter may be of either case. */
 export const eitherInitial = (word: string): string =>
   `[${word[0].toLowerCase()}${word[0].toUpperCase()}]${word.slice(1)}`
+
+/** The pattern of a field in `template`, by the end of its name. Any other is `DATA`. */
+const PATTERN_BY_ENDING: [RegExp, string][] = [
+  [/[-_]ip$/, 'IPORHOST'],
+  [/(?:port|count|bytes|icmp_type|icmp_code)$/, 'INT'],
+  [/protocol$/, 'WORD'],
+]
+
+/**
+ * A message as a manual prints it: plain text, with `<field>` or `<field:PATTERN>` for its values.
+ * What is put in with `${}` is a pattern already.
+ */
+export function template(texts: TemplateStringsArray, ...patterns: string[]): string {
+  const raw = texts.map((text) =>
+    text.replace(/<([\w-]+)(?::(\w+))?>|[$()*+.?[\]^{|}]/g, (mark, field, name) => {
+      if (!field) return `\\${mark}`
+      return use(name ?? PATTERN_BY_ENDING.find(([end]) => end.test(field))?.[1] ?? 'DATA', field)
+    }),
+  )
+  return String.raw({ raw }, ...patterns)
+}

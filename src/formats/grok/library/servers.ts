@@ -6,6 +6,7 @@ import {
   orDash,
   type Patterns,
   spaced,
+  template,
   use,
 } from './notation.ts'
 
@@ -89,6 +90,17 @@ const OTHERS: Patterns = {
     slashed(use('WORD', 'hierarchy_code'), orDash(use('IPORHOST', 'server'))),
     use('NOTSPACE', 'content_type'),
   ].join('\\s+'),
+
+  // 01-May-2024 12:30:45.123 queries: info: client @0x7f 10.0.0.1#501 (a.org): query: a.org IN A + (10.0.0.2)
+  BIND9_TIMESTAMP: `${['MONTHDAY', 'MONTH', 'YEAR'].map((name) => use(name)).join('-')} ${use('TIME')}`,
+  BIND9: spaced(
+    template`<timestamp:BIND9_TIMESTAMP> queries: <loglevel:LOGLEVEL>: client${maybe(' @\\w+')}`,
+    template`<clientip:IP>#<clientport> (${use('DATA')}):${maybe(' view \\S+:')}`,
+    template`query: <query> IN <querytype> (<dns:IP>)`,
+  ),
+
+  // With the prefix `%t %u %c %p`.
+  POSTGRESQL: template`<timestamp:DATESTAMP> ${use('TZ')} <user_id> <connection_id:GREEDYDATA> <pid:POSINT>`,
 
   // 1339518083.107412 [0 127.0.0.1:60866] "keys" "*"
   REDISMONLOG: spaced(

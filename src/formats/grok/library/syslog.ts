@@ -2,7 +2,6 @@ import {
   bracketed,
   columns,
   either,
-  eitherInitial,
   enclosed,
   maybe,
   orDash,
@@ -78,7 +77,6 @@ const PROGRAMS: Patterns = {
     maybe(' ', use('SYSLOGHOST', 'sysloghost')),
     ` ?: %${use('CISCOTAG', 'ciscotag')}:`,
   ].join(''),
-  CISCO_DIRECTION: either(...['inbound', 'outbound'].map(eitherInitial)),
 }
 
 export const SYSLOG: Patterns = { ...BSD, ...IETF, ...PROGRAMS }

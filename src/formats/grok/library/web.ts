@@ -70,7 +70,12 @@ const ERROR_LOGS: Patterns = {
 const endpoint = (side: string) => `${use('IP', `${side}ip`)}:${integers(`${side}port`)}`
 const STAGES = ['request', 'backend', 'response']
 
-/** The access logs of S3 and of the Classic Load Balancer, in the order of Amazon's field lists. */
+const CLOUDFRONT_COLUMNS = `x_edge_location sc_bytes:int clientip cs_method cs_host cs_uri_stem
+  sc_status:int referrer agent cs_uri_query cookies x_edge_result_type x_edge_request_id
+  x_host_header cs_protocol cs_bytes:int time_taken:float x_forwarded_for ssl_protocol ssl_cipher
+  x_edge_response_result_type`.split(/\s+/)
+
+/** The access logs of S3, CloudFront and the Classic Load Balancer, in the order of Amazon's field lists. */
 const AMAZON: Patterns = {
   S3_REQUEST_LINE: use('HTTP_REQUEST'),
   S3_ACCESS_LOG: spaced(
@@ -88,6 +93,10 @@ const AMAZON: Patterns = {
       use('NOTSPACE', 'version_id'),
     ].map(orDash),
   ),
+  CLOUDFRONT_ACCESS_LOG: [
+    `(?<timestamp>\\d{4}-\\d\\d-\\d\\d\\t${use('TIME')})`,
+    ...CLOUDFRONT_COLUMNS.map((field) => `(?<${field}>[^\\t\\n]*)`),
+  ].join('\\t'),
   ELB_URIPATHPARAM: use('URIPATH', 'path') + maybe(use('URIPARAM', 'params')),
   ELB_URI: url(use('URIPROTO', 'proto'), use('URIHOST', 'urihost'), use('ELB_URIPATHPARAM')),
   ELB_REQUEST_LINE: requestLine('ELB_URI'),

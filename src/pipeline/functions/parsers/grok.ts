@@ -9,7 +9,7 @@ export const grokEntries = {
   pattern: option(v.string(), 'A grok pattern, whose `%{PATTERN:field}` captures become fields.'),
   patternList: option(
     v.array(section({ pattern: option(v.string(), 'A grok pattern.') })),
-    'More grok patterns.',
+    'More grok patterns. Each one that matches sets its fields.',
     [],
   ),
   customPatterns: option(v.record(v.string(), v.string()), 'Your own patterns, by name.', {}),
