@@ -52,6 +52,8 @@ test.each([
   ['<34>Oct 11 22:14:15 box http://a.example', '2026-10-11T22:14:15Z|box|||http://a.example'],
   ['<34>Oct 11 22:14:15 su[7]: no host', '2026-10-11T22:14:15Z|@|||su[7]: no host'],
   ['<34>Feb 30 22:14:15 box su: x', '@|@|||Feb 30 22:14:15 box su: x'],
+  ['29 <34>Oct 11 22:14:15 box su: x', '2026-10-11T22:14:15Z|box|su||x'],
+  ['<34>Oct 11 22:14:15 box su: \ufeffé', '2026-10-11T22:14:15Z|box|su||é'],
   ['<34>only text', '@|@|||only text'],
   ['Oct 11 22:14:15 box su[7]: no priority', '2026-10-11T22:14:15Z|box|su|7|no priority'],
   ['<34>1 2003-10-11T22:14:15.003-07:00 box su 7 ID - \ufeffé', '2003-10-12T05:14:15.003Z|box|su|7|é'],

@@ -34,6 +34,8 @@ const isOddTagPart = oneOf(`${WORD}./-()@+`)
 const LEVEL = /(?:[a-z\d|]{3,13}[.:])?(?:emerg|alert|crit|err|warn(?:ing)?|notice|info|debug) /y
 /** Any text may open with a time, so after an unusual one, a host needs a tag after it. */
 const HOST_AND_TAG = / +[\w.-]{1,255} (?:%|CEF:|LEEF:|\S{1,255} ?: )/y
+/** Left in a datagram, or by a relay that didn't know the framing. */
+const OCTET_COUNT = /\d{1,9} (?=<\d)/y
 const CEF_OR_LEEF = /(?:CEF|LEEF): ?\d/y
 const CISCO_MNEMONIC = /:? ?%[\w-]+-\d-/y
 /** IOS XR's node, such as `RP/0/RSP0/CPU0:`, and the time since a router started. */
@@ -85,6 +87,7 @@ export class SyslogReader {
       reading.position = start
       this.#readRfc3164()
     }
+    reading.skip(BYTE_ORDER_MARK)
     this.#mark(MESSAGE, reading.position, text.length)
     return true
   }
@@ -111,7 +114,7 @@ export class SyslogReader {
 
   #readPriority(): number {
     const reading = this.#reading
-    if (!reading.skip(LESS)) return -1
+    if (!reading.skip(LESS) && !(this.#skip(OCTET_COUNT) && reading.skip(LESS))) return -1
     const priority = reading.number(3)
     if (reading.digits === 0 || priority > MAX_PRIORITY || !reading.skip(GREATER)) return -1
     reading.skipSpaces()
@@ -148,7 +151,6 @@ export class SyslogReader {
       this.#readStructuredData()
     if (isWhole) {
       reading.skip(SPACE)
-      reading.skip(BYTE_ORDER_MARK)
       return true
     }
     // Some leave out only the structured data. Meraki and others follow the time as in RFC 3164.
