@@ -9,6 +9,7 @@ import { tagOf, writeField } from './protobuf.ts'
 import { fits } from './scalars.ts'
 
 const SEVERITY_NAME = /^SEVERITY_NUMBER_([A-Z]+)([2-4])?$/
+const DECIMAL = /^(-?\d+)(?:\.(\d+))?(?:[eE]\+?(\d\d?))?$/
 const SEVERITIES = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR', 'FATAL']
 
 /** Protobuf's own printers may also use the names of the definitions, and those of enums. */
@@ -28,6 +29,19 @@ function severityNumber(text: string): string {
   const [, level, step = 1] = SEVERITY_NAME.exec(text) ?? []
   if (level === 'UNSPECIFIED') return '0'
   return SEVERITIES.includes(level) ? `${SEVERITIES.indexOf(level) * 4 + Number(step)}` : text
+}
+
+/** Those printers write ids in base64, and protobuf's JSON lets a whole number be `9.0` or `1.7e18`. */
+function respelled({ name }: Field, text: string): string {
+  if (name.endsWith('Id')) {
+    return /^[\w+/-]+==?$/.test(text) ? Buffer.from(text, 'base64').toString('hex') : text
+  }
+  const [, whole, fraction = '', exponent = 0] = DECIMAL.exec(text) ?? []
+  if (!whole) return text
+  const digits = fraction.padEnd(Number(exponent), '0')
+  return /[1-9]/.test(digits.slice(Number(exponent)))
+    ? text
+    : whole + digits.slice(0, Number(exponent))
 }
 
 /** Writes a scalar that `fits`, given as JSON has it without any quotes. */
@@ -72,7 +86,10 @@ function writeValue(writer: Writer, field: Field, cursor: JsonCursor): void {
   let text = isQuoted ? decodeString(json, 0, json.length) : json
   if (isQuoted && field === MESSAGES.LogRecord.severityNumber) text = severityNumber(text)
   if (type === 'string' ? !isQuoted : !fits(field, text)) {
-    throw new Error(`"${field.name}" does not have its type`)
+    text = respelled(field, text)
+    if (type === 'string' || !fits(field, text)) {
+      throw new Error(`"${field.name}" does not have its type`)
+    }
   }
   writeScalar(writer, field, text)
 }

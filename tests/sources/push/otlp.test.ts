@@ -185,6 +185,23 @@ test('a record becomes an event with all of its parts', async () => {
   ])
 })
 
+test("ids and whole numbers may be spelled as in protobuf's own JSON", async () => {
+  await using relay = await startRelay({ sources: [sourceWith()] })
+  const post = (members) =>
+    relay.post(
+      '/v1/logs',
+      `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{${members}}]}]}]}`,
+      JSON_TYPE,
+    )
+  expect((await post('"severityNumber":9.5')).status).toBe(400)
+  await post('"spanId":"AAECAwQFBv8=","severityNumber":9.0,"timeUnixNano":1.700000000123e+18')
+  expect((await relay.sink.received(1))[0].fields).toMatchObject({
+    span_id: '00010203040506ff',
+    severity_number: 9,
+    'otel.time_unix_nano': '1700000000123000000',
+  })
+})
+
 test('any text, integer and time arrives exactly, and a damaged body costs only its request', async () => {
   await using relay = await startRelay({ sources: [sourceWith()] })
   const arbitrary = fc.tuple(
