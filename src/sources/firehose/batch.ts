@@ -1,4 +1,4 @@
-import { Buffer } from 'node:buffer'
+import { Buffer, isUtf8 } from 'node:buffer'
 import zlib from 'node:zlib'
 import * as v from 'valibot'
 import { type ByteText, fromBytes, isGzip } from '../../core/bytes.ts'
@@ -10,6 +10,7 @@ import { decodeJson } from '../../formats/json/decode.ts'
 import { parseObject } from '../../formats/json/object.ts'
 import { OPEN_BRACE, OPEN_BRACKET } from '../../formats/json/scanner.ts'
 import { Slots, shared } from '../../formats/slots/slots.ts'
+import { encodingOf } from '../binary.ts'
 import { decoding } from '../decoding.ts'
 import type { HttpRequest } from '../http/request.ts'
 import { brokenFurther, countSkipped, type Part } from '../records.ts'
@@ -31,7 +32,7 @@ const attributesHeader = v.pipe(
 
 const malformed = (reason: string) => new Refusal('invalidFormat', { reason })
 
-function decodeRecord(json: ByteText): Uint8Array {
+function decodeRecord(json: ByteText): Buffer {
   const data = parseObject(json)?.get('data')
   if (typeof data !== 'string' || /[^\w+/=\r\n-]/.test(data)) {
     throw malformed('A record has no "data" in base64')
@@ -42,6 +43,15 @@ function decodeRecord(json: ByteText): Uint8Array {
     return zlib.gunzipSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES })
   } catch {
     throw malformed(`A record is not valid gzip of up to ${MAX_INFLATED_BYTES} bytes`)
+  }
+}
+
+/** Reading a binary record as text would destroy it. Refused, it goes to the backup bucket. */
+function charsetOf(record: Buffer): string | undefined {
+  try {
+    return isUtf8(record) ? undefined : encodingOf(record)
+  } catch {
+    throw malformed('A record is neither text nor text in gzip')
   }
 }
 
@@ -99,7 +109,7 @@ export class FirehoseBatch {
     if (!hasRecords) throw malformed('The body has no "records"')
   }
 
-  *#piecesOf(data: Uint8Array): Generator<Part> {
+  *#piecesOf(data: Buffer): Generator<Part> {
     const sender = this.#sender
     const messages = cloudWatchMessagesIn(data)
     if (messages) yield { events: [], size: data.length }
@@ -114,7 +124,7 @@ export class FirehoseBatch {
     }
     if (messages) return
     const breaker = sender.intake.breakerFor(this.#arrival)
-    const framer = decoding(breaker, sender.encoding, sender.invalidBodies)
+    const framer = decoding(breaker, sender.encoding ?? charsetOf(data), sender.invalidBodies)
     for (let at = 0; at < data.length; at += PIECE_BYTES) {
       const piece = data.subarray(at, at + PIECE_BYTES)
       yield { events: framer.push(piece), size: piece.length }

@@ -154,6 +154,10 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     expect(
       await send('/firehose', firehose('fine', gzipSync(Buffer.alloc(40e6))), headers),
     ).toMatchObject({ status: 400, ...failure })
+    const packedTwice = firehose(gzipSync(gzipSync('text')))
+    expect(await send('/firehose', packedTwice, headers)).toMatchObject({ status: 400, ...failure })
+    const wide = firehose(Buffer.from('\ufeffé', 'utf16le'))
+    expect((await send('/firehose', wide, headers)).events).toMatchObject([{ event: 'é' }])
   })
 
   test('_bulk gives a result for each item, and keeps a token to its indexes', async () => {
