@@ -46,7 +46,7 @@ const NO_CHANGES: Failure = {
 const hostIn = remember(
   (json) => {
     const given = decodeJson(json as ByteText)
-    const host = isRecord(given) ? given.name : given
+    const host = isRecord(given) ? (given.name ?? given.hostname) : given
     return typeof host === 'string' ? structuredClone(host) : ''
   },
   { most: 1024, longestKey: 2048 },
@@ -179,7 +179,7 @@ export class BulkReader implements TextFramer {
       arrival.origin,
       host ? metadata.with('host', host) : metadata,
     )
-    const stamp = body.get('@timestamp')
+    const stamp = body.get('@timestamp') ?? body.get('timestamp')
     const time = stamp == null ? undefined : timeOfValue(stamp, this.#finder)
     if (time === undefined) this.untimed++
     event.time = (time ?? now) / 1000

@@ -185,6 +185,12 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     }
   })
 
+  test("_bulk reads Vector's timestamp and Logstash's hostname", async () => {
+    const body = '{"index":{}}\n{"timestamp":"2023-11-14T22:13:20Z","host":{"hostname":"web"}}\n'
+    const { events } = await send('/_bulk', body, bearer)
+    expect(events).toMatchObject([{ time: 1700000000, host: 'web' }])
+  })
+
   test('every index exists, a type in the path is ignored, and other paths stay unknown', async () => {
     const statusOf = async (path, method, headers = bearer) =>
       (await fetch(server.url + path, { method, headers })).status
