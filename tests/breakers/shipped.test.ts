@@ -65,6 +65,13 @@ test.each([
     ],
   ],
   [
+    'postgresql',
+    [
+      '2026-03-14 15:09:26.120 UTC,"ann","shop",59,"[local]",69b57a26.3b,3,"SELECT",,3/0,0,LOG,00000,"statement: SELECT 1,\n2026-03-14 15:09:26\nFROM a",,,,,,,,,"psql"',
+      '2026-03-14 15:09:27.120 +03,,,7,,69b57a26.7,1,,,,0,LOG,00000,"checkpoint starting",,,,,,,,,""',
+    ],
+  ],
+  [
     'kubernetes',
     [
       'I0314 15:09:26.000001 1 main.go:7] trace\nTrace[7]: END',
