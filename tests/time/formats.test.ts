@@ -70,7 +70,15 @@ test('a zone in one text does not carry over to the next', () => {
   expect(iso(parser.find('2020-05-05 20:00:00 +01'))).toBe('2020-05-05T19:00:00.000Z')
 })
 
+test.each([
+  ['%b %d %T.%L%*%F %T.%L', 'May 05 18:01:07.900 relay 2020-05-05 18:00:54.201'],
+  ['%F %T.%3N.%3N', '2020-05-05 18:00:54.201.999'],
+])('the parts that %j repeats are not added up', (format, text) => {
+  expect(parse(format, text)).toBe(iso(INSTANT))
+})
+
 test('errors name the cause', () => {
+  expect(() => parse('%Y-%M-%d %T', '')).toThrow('minutes twice and no month')
   expect(() => parse('%Y %o', '')).toThrow('Unknown directive "%o" in the time format "%Y %o"')
   expect(() => parse('yyyy-MM-dd', '')).toThrow('has no directive')
   expect(() => compileStrftime('100%', UTC)).toThrow('Unknown directive "%"')
@@ -140,6 +148,7 @@ test('cached offsets agree with Temporal around changes of offset', () => {
 test.each([
   ["yyyy-MM-dd'T'HH:mm:ss.SSSXXX", '2020-05-05T20:00:54.201+02:00'],
   ['EEE, d MMM uuuu h:mm:ss,SSS a z', 'Tue, 5 May 2020 2:00:54,201 PM EDT'],
+  ['YYYY-MM-DD kk:mm:ss.SSS', '2020-05-05 18:00:54.201'],
   ['yyyyMMddHHmmssSSS', '20200505180054201'],
   ["dd/MM/yy[ 'o''clock'] HH:mm[:ss[.SSS]]['%'][ VV]", '05/05/20 18:00:54.201%'],
 ])('the Java pattern %j reads %j', (pattern, text) => {

@@ -1,10 +1,22 @@
-import { DAY, startOfDay, startOfIsoYear, WEEK, weekdayOf, yearAtMost } from './calendar.ts'
+import {
+  DAY,
+  MINUTE,
+  SECOND,
+  startOfDay,
+  startOfIsoYear,
+  WEEK,
+  weekdayOf,
+  yearAtMost,
+} from './calendar.ts'
 import { inHalfDay } from './clock-forms.ts'
 import { ABSENT, Reading } from './reading.ts'
 
 /** A reading with the parts that only a format can name. */
 export class FormatReading extends Reading {
   hour = ABSENT
+  minute = 0
+  second = 0
+  millisecond = ABSENT
   halfDay = ABSENT
   epoch = Number.NaN
   dayOfYear = ABSENT
@@ -16,6 +28,8 @@ export class FormatReading extends Reading {
   override clear(): void {
     super.clear()
     this.epoch = Number.NaN
+    this.minute = this.second = 0
+    this.millisecond = ABSENT
     this.hour = this.halfDay = this.dayOfYear = this.weekday = this.week = ABSENT
   }
 }
@@ -53,13 +67,14 @@ function inLatestMonth(reading: FormatReading): number {
 
 /** The instant that the parts stand for; NaN if there is none. */
 export function resolve(reading: FormatReading): number {
+  const rest = reading.minute * MINUTE + reading.second * SECOND + Math.max(reading.millisecond, 0)
   if (!Number.isNaN(reading.epoch)) {
     reading.setOffset(0)
-    return reading.epoch + reading.clock
+    return reading.epoch + rest
   }
   const { hour, halfDay } = reading
   const hourOfDay = hour > 12 ? hour : inHalfDay(Math.max(hour, 0), halfDay)
-  reading.setClock(hourOfDay, reading.clock)
+  reading.setClock(hourOfDay, rest)
   reading.hasClock = hour !== ABSENT
   if (reading.day === ABSENT) {
     if (reading.dayOfYear !== ABSENT) return onDayOfYear(reading)

@@ -11,6 +11,7 @@ const DIRECTIVES: Record<string, string[] | undefined> = {
   w: ['%-V', '%V'],
   a: ['%p'],
   H: ['%-H', '%H'],
+  k: ['%-H', '%H'],
   h: ['%-I', '%I'],
   K: ['%-I', '%I'],
   m: ['%-M', '%M'],
@@ -37,6 +38,7 @@ export function javaPatternToFormats(pattern: string): string[] {
   if (pattern.split('[').length > MOST_OPTIONAL_SECTIONS + 1) {
     throw refuse(`More than ${MOST_OPTIONAL_SECTIONS} optional sections`)
   }
+  const hasMonth = pattern.replace(/'.*?'/g, '').includes('M')
   const tokens = pattern.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|./gs)
 
   function translateSection(isOptional: boolean): string[] {
@@ -57,7 +59,8 @@ export function javaPatternToFormats(pattern: string): string[] {
       const text = quoted === '' ? "'" : (quoted?.replaceAll("''", "'") ?? written)
       return text.replaceAll('%', '%%')
     }
-    const directives = DIRECTIVES[letter]
+    // Beside a month, `DD` is the day as JavaScript's libraries write it.
+    const directives = DIRECTIVES[letter === 'D' && hasMonth ? 'd' : letter]
     if (!directives) throw refuse(`Unsupported letter "${letter}"`)
     return directives[Math.min(written.length, directives.length) - 1]
   }

@@ -31,7 +31,9 @@ const fraction =
   (usualWidth: number) =>
   ({ width = usualWidth, touchesNext }: Place): ReadDirective =>
   (reading) => {
-    reading.clock += reading.fraction(touchesNext ? width : undefined)
+    const milliseconds = reading.fraction(touchesNext ? width : undefined)
+    // A second group of digits, as in `%3N.%3N`, is finer than is kept.
+    if (reading.millisecond === ABSENT) reading.millisecond = milliseconds
     return reading.digits > 0
   }
 
@@ -45,7 +47,7 @@ const year = numeric(4, 1000, 9999, (reading, value) => (reading.year = value))
 const shortYear = numeric(2, 0, 99, (reading, value) => (reading.year = expandYear(value)))
 const day = numeric(2, 1, 31, (reading, value) => (reading.day = value))
 const hour = numeric(2, 0, 24, (reading, value) => (reading.hour = value))
-const millisecondCount = numeric(3, 0, 999, (reading, value) => (reading.clock += value))
+const millisecondCount = numeric(3, 0, 999, (reading, value) => (reading.millisecond = value))
 
 const monthName = (): ReadDirective => (reading) => {
   const { position } = reading
@@ -124,8 +126,11 @@ export const DIRECTIVES: Record<string, (place: Place) => ReadDirective> = {
   l: hour,
   p: meridiem,
   P: meridiem,
-  M: numeric(2, 0, 59, (reading, value) => (reading.clock += value * MINUTE)),
-  S: numeric(2, 0, 60, (reading, value) => (reading.clock += value * SECOND)),
+  M: numeric(2, 0, 59, (reading, value) => (reading.minute = value)),
+  S: numeric(2, 0, 60, (reading, value) => {
+    reading.second = value
+    reading.millisecond = ABSENT
+  }),
   L: (place) => (place.followsPoint ? fraction(3)(place) : millisecondCount()),
   f: fraction(6),
   N: fraction(9),

@@ -51,13 +51,13 @@ function optionalAfter(point: string, fraction: ReadDirective): ReadDirective {
 /** Takes the steps at the nearest place where they fit, but never within a number or a word. */
 function afterAnyText(steps: ReadDirective[]): ReadDirective {
   return (reading) => {
-    const { position, clock } = reading
+    const { position, millisecond } = reading
     const last = Math.min(position + LONGEST_SKIP, reading.to)
     for (let at = position; at <= last; at++) {
       const isSameKind = isDigit(reading.codeAt(at)) ? isDigit : isLetter
       if (isSameKind(reading.codeAt(at - 1)) && isSameKind(reading.codeAt(at))) continue
       reading.position = at
-      reading.clock = clock
+      reading.millisecond = millisecond
       if (steps.every((step) => step(reading))) return true
     }
     return false
@@ -95,11 +95,17 @@ export class TimeParser implements TimeReader {
   readonly #steps: ReadDirective[]
   readonly #reading: FormatReading
 
-  /** Throws if the format has an unknown directive. */
+  /** Throws if the format has an unknown directive, or can't be what was meant. */
   constructor(format: string, zone: Zone, now: () => number, dialect: Dialect = 'cribl') {
     const tokens = tokenize(format, dialect, KNOWN)
     if (tokens.every((token) => typeof token === 'string' || token.name === '*')) {
       throw new Error(`The time format "${format}" has no directive, such as %Y or %H`)
+    }
+    const names = tokens.map((token) => (typeof token === 'object' ? token.name : '')).join('')
+    if (/M.*M/.test(names) && /[de]/.test(names) && !/[mbB]/.test(names)) {
+      throw new Error(
+        `The time format "${format}" has minutes twice and no month, which is %m, or Java's MM`,
+      )
     }
     this.#steps = compileFormat(tokens)
     this.#reading = new FormatReading(zone, now)
