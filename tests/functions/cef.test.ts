@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'bun:test'
 import * as fc from 'fast-check'
-import { one, pipeline } from './support.ts'
+import { fieldsOf, one, pipeline } from './support.ts'
 
 const raw = String.raw
 const CEF = 'CEF:0|Acme|Wall|2.1|900|Blocked|5|'
@@ -141,3 +141,24 @@ test.each([
 ])('LEEF %s keeps apart the attributes of %p', (version, rest, fields) =>
   expect(read(leef(version, rest))).toMatchObject(fields),
 )
+
+test.each([
+  ['cef', 'CEF:0|a|b|1|2|n|5|dtz=Europe/Berlin rt=Mar 14 2026 16:09:26'],
+  ['cef', 'CEF:0|a|b|1|2|n|5|rt=Mar 14 2026 15:09:26 GMT dtz=Europe/Berlin'],
+  ['cef', 'CEF:0|a|b|1|2|n|5|rt=1773500966000 dtz=Europe/Berlin'],
+  ['cef', 'CEF:0|a|b|1|2|n|5|rt=0 start=1773500966000'],
+  ['leef', 'LEEF:1.0|a|b|1|e|devTime=14 03 26 16:09:26 CET\tdevTimeFormat=dd MM yy HH:mm:ss'],
+  ['leef', 'LEEF:1.0|a|b|1|e|devTime=14 03 26 03:09:26 PM\tdevTimeFormat=dd MM yy hh:mm:ss'],
+  ['leef', 'LEEF:1.0|a|b|1|e|devTime=14/03/2026 15:09:26\tdevTimeFormat=dd/mm/yyyy HH:mm:ss'],
+])('%s: %j is at 15:09:26 UTC', (type, text) => {
+  expect(fieldsOf('serde', { type }, text)._time).toBe(1773500966)
+})
+
+test.each([
+  ['ran ls | wc|High|src=1', { name: 'ran ls | wc', severity: 'High', src: '1' }],
+  ['a|b|c|7|src=1|2|', { name: 'a|b|c', severity: '7', src: '1|2|' }],
+  ['n|Info|msg=a|7|b', { name: 'n', severity: 'Info', msg: 'a|7|b' }],
+  ['n|src=1 msg=a|b', { name: 'n', src: '1', msg: 'a|b' }],
+])('a header that ends in %j keeps its cells apart', (rest, fields) => {
+  expect(fieldsOf('serde', { type: 'cef' }, `CEF:0|a|b|1|2|${rest}`)).toMatchObject(fields)
+})

@@ -1,4 +1,5 @@
 import type { Decode, FieldSpans } from '../spans.ts'
+import { isDigit } from '../time/characters.ts'
 
 const DEVICE = ['device_vendor', 'device_product', 'device_version'] as const
 export const CEF_HEADER = [
@@ -14,6 +15,8 @@ const CEF_START = /\bCEF: ?(?=\d+(?:\.\d+)?\|)/g
 const LEEF_START = /\bLEEF: ?(?=\d+(?:\.\d+)?\|)/g
 /** Only a syslog header may stand before it. In a pair's value or in JSON, it is just quoted. */
 const OWN_START = /^(?:[^="{[]|\[[^\]]{0,500}\]){0,300}?\b(CEF|LEEF): ?\d+(?:\.\d+)?\|/
+const REST_OF_NAME = /(?:\|[^|=]*){0,8}?(?=\|(?:\d\d?|unknown|low|medium|(?:very-)?high)\|)/iy
+const DEVICE_ZONE = /[ |]dtz=(\S+)/
 /** LEEF 2 may name its delimiter, as a character or in hexadecimal. */
 const DECLARED_DELIMITER = /(?:0?x([\da-f]{1,4})|(\\t|#011|[^=\w])?)\|/iy
 /** What devices and relays put in place of the tab. */
@@ -63,8 +66,11 @@ export function readCef(text: string, spans: FieldSpans): Stamp | undefined {
   const version = endOf(CEF_START, text)
   if (version < 0) return undefined
   const start = readHeader(text, spans, version, CEF_HEADER)
-  const [receipt, begin, end] = readAttributes(text, spans, start, ' ', CEF)
-  return { time: receipt || begin || end }
+  const times = readAttributes(text, spans, start, ' ', CEF)
+  const time = times.find((each) => each && each !== '0')
+  // The first zone counts, so one in the time itself wins.
+  const zone = time?.includes(':') && DEVICE_ZONE.exec(text)?.[1]
+  return { time: zone ? `${time} ${zone}` : time }
 }
 
 /** Reads QRadar's Log Event Extended Format, 1 or 2, as `readCef` does. */
@@ -103,6 +109,9 @@ function readHeader(text: string, spans: FieldSpans, first: number, names: reado
       decode = unescapeHeader
       end++
     }
+    if (name === 'name' && !isDigit(text.charCodeAt(end + 1))) end = endOfName(text, end)
+    else if (name === 'severity' && end - start > 2 && /^[\w.]+=/.test(text.slice(start, end)))
+      return start
     if (end >= text.length) {
       if (text.includes('=', start) || start >= text.length) return start
       end = trimEnd(text, start, text.length)
@@ -111,6 +120,12 @@ function readHeader(text: string, spans: FieldSpans, first: number, names: reado
     start = end + 1
   }
   return start
+}
+
+/** A name whose bars are not escaped goes on to the one before the severity. */
+function endOfName(text: string, end: number): number {
+  REST_OF_NAME.lastIndex = end
+  return REST_OF_NAME.test(text) ? REST_OF_NAME.lastIndex : end
 }
 
 /**

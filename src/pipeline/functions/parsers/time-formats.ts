@@ -41,18 +41,28 @@ export function timeReaderFor(format: string, zone: Zone, now: () => number): Re
 }
 
 const LONGEST_PATTERN = 100
+/** Devices write more of a time than their pattern declares. */
+const ENDINGS = ['', ' z', ' a', ' a z']
 
 /** Reads the time of a CEF or LEEF event: by the pattern that it brings, else as any value. */
 export function stampReader(zone: Zone, now: () => number): (stamp: Stamp) => number | undefined {
   const finder = new TimestampFinder(zone, now)
-  const readerFor = remember((format) => {
+  const parsersFor = remember((pattern) => {
     try {
-      return timeReaderFor(format, zone, now) ?? null
+      return ENDINGS.flatMap((ending) => javaPatternToFormats(pattern + ending)).map(
+        (format) => new TimeParser(format, zone, now),
+      )
     } catch {
-      return null
+      return []
     }
   })
-  return ({ time = '', format }) =>
-    (format && format.length <= LONGEST_PATTERN ? readerFor(format)?.(time) : undefined) ??
-    timeOfValue(time, finder)
+  return ({ time = '', format }) => {
+    let partial: number | undefined
+    for (const parser of format && format.length <= LONGEST_PATTERN ? parsersFor(format) : []) {
+      const instant = parser.find(time)
+      if (instant !== undefined && parser.end === time.length) return instant
+      partial ??= instant
+    }
+    return partial ?? timeOfValue(time, finder)
+  }
 }
