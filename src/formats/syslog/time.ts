@@ -119,7 +119,7 @@ function readClock(reading: Reading): boolean {
   const second = reading.number(2)
   if (reading.digits !== 2 || hour > 23 || minute > 59 || second > 60) return false
   let fraction = readFraction(reading)
-  const isHalfDay = reading.peek(2) === LETTER_M && hour <= 12 && reading.isAt(HALF_DAY)
+  const isHalfDay = reading.peek(2) === LETTER_M && reading.isAt(HALF_DAY)
   if (isHalfDay && !reading.isAt(AFTER_HOST, reading.position + ' PM'.length)) {
     hour = inHalfDay(hour, reading.peek(1) === LETTER_P ? 12 : 0)
     reading.position += ' PM'.length
