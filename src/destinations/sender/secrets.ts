@@ -20,10 +20,11 @@ const USUAL_SEGMENT =
 
 /** What must not show in a message, even if a back end echoes it. */
 export class Secrets {
-  readonly #kept = new Set<string>()
+  readonly #kept = new Map<string, string>()
 
-  keep(secret: string): string {
-    this.#kept.add(secret)
+  /** A secret that changes has a `key`, and takes the place of the last one with that key. */
+  keep(secret: string, key = secret): string {
+    this.#kept.set(key, secret)
     return secret
   }
 
@@ -39,7 +40,7 @@ export class Secrets {
 
   /** `headers` are those of the request, whose tokens may be new. */
   scrub(text: string, headers: Record<string, string> = {}): string {
-    const secrets = [...this.#kept, ...SECRET_HEADERS.map((name) => headers[name] ?? '')]
+    const secrets = [...this.#kept.values(), ...SECRET_HEADERS.map((name) => headers[name] ?? '')]
       .flatMap((secret) => [secret, secret.slice(secret.lastIndexOf(' ') + 1)])
       .filter(Boolean)
       .sort((one, other) => other.length - one.length)

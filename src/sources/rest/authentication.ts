@@ -135,8 +135,10 @@ const KINDS: Record<RestConfig['authentication'], (setting: Setting) => Authenti
     }
     const form = () => {
       const values = valuesOf(params, {}).map(([name, value]) => [name, textOf(value)])
-      for (const [name, text] of values) {
-        if (params.some((param) => param.name === name && param.isSecret)) client.secrets.keep(text)
+      for (const [place, [name, text]] of values.entries()) {
+        const isSecret = params.some((param) => param.name === name && param.isSecret)
+        // A signed assertion is new at each login, and every kept secret slows each error message.
+        if (isSecret) client.secrets.keep(text, `${name} ${place}`)
       }
       return new URLSearchParams(values).toString()
     }

@@ -418,6 +418,24 @@ describe.concurrent('authentication', () => {
     expect(api.requests[2]).toMatchObject({ path: '/T', headers: { 'x-session': 'id=T' } })
   })
 
+  test('of an assertion that is new at each login, only the last is kept to be hidden', async () => {
+    const assertions = []
+    using api = startApi(({ path, body }) => {
+      if (path !== '/login') return status(401, { error: assertions.join(' ') })
+      assertions.push(new URLSearchParams(body).get('client_assertion'))
+      return { access_token: 'T' }
+    })
+    await using poller = await openPoller({
+      collectUrl: api.url,
+      authentication: 'oauth',
+      loginUrl: `${api.url}/login`,
+      authRequestParams: [{ name: 'client_assertion', value: '`signed-${Math.random()}`' }],
+    })
+    expect(await poller.run()).toBe(false)
+    expect(assertions).toHaveLength(2)
+    expect(poller.log).toContain(`${assertions[0]} ***`)
+  })
+
   test("Google's service accounts", async () => {
     const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
     using api = startApi(({ path }) => (path === '/token' ? { access_token: 'T' } : []))
