@@ -1,4 +1,5 @@
 import { type Clock, steadyClock } from './clock.ts'
+import { BoundedMap } from './remember.ts'
 
 export type LogDetails = Record<string, string | number | boolean | undefined>
 
@@ -6,6 +7,8 @@ export type LogDetails = Record<string, string | number | boolean | undefined>
 export type Log = Record<'info' | 'warn' | 'error', (message: string, details?: LogDetails) => void>
 
 const QUIET_MILLISECONDS = 30_000
+/** A subject may be the name of an object, of which there is no end. */
+const MOST_SUBJECTS = 10_000
 
 /**
  * One JSON object a line. A warning or error with the same message and `subject` is written once
@@ -13,7 +16,7 @@ const QUIET_MILLISECONDS = 30_000
  */
 export function createLog(write: (line: string) => void, clock: Clock): Log {
   const steady = steadyClock(clock)
-  const recent = new Map<string, { until: number; held: number }>()
+  const recent = new BoundedMap<string, { until: number; held: number }>(MOST_SUBJECTS)
   const emit = (level: string, message: string, details?: LogDetails) =>
     write(JSON.stringify({ time: new Date(clock.now()), level, message, ...details }))
   const limited = (level: string) => (message: string, details?: LogDetails) => {
