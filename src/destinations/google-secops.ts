@@ -5,6 +5,7 @@ import { at } from '../core/schema/config-error.ts'
 import { described, option, section } from '../core/schema/section.ts'
 import { encodeJson } from '../core/values.ts'
 import { serviceAccount } from './auth/google.ts'
+import { bearer } from './auth/oauth.ts'
 import { httpType } from './destination-type.ts'
 import { isoTime } from './encoding/document.ts'
 import { byFields, InvalidEvent, raw, refuseOver } from './encoding/record.ts'
@@ -91,7 +92,7 @@ export const googleSecops = httpType(schema, (config, client) => {
 
   return {
     urls: [below(base, config.apiVersion, instance, 'logTypes')],
-    credentials: serviceAccount(client, keyJson, tokenUrl),
+    credentials: bearer(serviceAccount(client, keyJson, tokenUrl)),
     encode(record, out) {
       const start = out.length
       writeLog(record, out)

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { secret } from '../core/schema/common.ts'
 import { described, option, section } from '../core/schema/section.ts'
 import { parseJson, textOf } from '../core/values.ts'
-import { clientCredentials } from './auth/oauth.ts'
+import { bearer, clientCredentials } from './auth/oauth.ts'
 import { httpType } from './destination-type.ts'
 import { documentEncoder, documentOptions, isoTime } from './encoding/document.ts'
 import { refuseOver } from './encoding/record.ts'
@@ -78,13 +78,15 @@ export const sentinel = httpType(schema, (config, client) => {
   const writeRow = documentEncoder(columns)
   const writeWithOwnTime = documentEncoder({ ...columns, defaults: { hec_time: isoTime } })
 
+  const token = clientCredentials(client, client.url(tokenUrl, '/', 'tokenUrl'), {
+    id: config.clientId,
+    secret: client.secret(config.clientSecret, 'clientSecret'),
+    scope: `https://${audience}/.default`,
+  })
+
   return {
     urls: [target],
-    credentials: clientCredentials(client, client.url(tokenUrl, '/', 'tokenUrl'), {
-      id: config.clientId,
-      secret: client.secret(config.clientSecret, 'clientSecret'),
-      scope: `https://${audience}/.default`,
-    }),
+    credentials: bearer(token),
     encode(record, out) {
       const { clock, log } = client.host
       const age = clock.now() / 1000 - secondsOf(record)

@@ -4,7 +4,7 @@ import { decodeText } from '../core/bytes.ts'
 import { positiveInteger, secret } from '../core/schema/common.ts'
 import { described, option, section } from '../core/schema/section.ts'
 import { textOf } from '../core/values.ts'
-import { clientCredentials } from './auth/oauth.ts'
+import { bearer, clientCredentials } from './auth/oauth.ts'
 import { staticAuth } from './auth/static.ts'
 import { httpType } from './destination-type.ts'
 import { formatOptions, lineEncoder } from './encoding/formats.ts'
@@ -87,20 +87,21 @@ function readReply(reply: Reply, part: Part): Verdict | undefined {
 export const webhook = httpType(schema, (config, client) => {
   const { format, framing, oauth, signingSecret } = config
   const headers = { 'content-type': contentTypeOf(config), ...staticAuth(config, client) }
-  const bearer =
+  const token =
     oauth &&
     clientCredentials(client, client.url(oauth.tokenUrl, '/', 'oauth'), {
       id: oauth.clientId,
       secret: client.secret(oauth.clientSecret, 'oauth', 'clientSecret'),
       scope: oauth.scope,
     })
+  const credentials = token && bearer(token)
 
   return {
     urls: client.urls(config),
     loadBalanced: config.loadBalanced,
     credentials: signingSecret
-      ? signing(client.secret(signingSecret, 'signingSecret'), client, bearer)
-      : bearer,
+      ? signing(client.secret(signingSecret, 'signingSecret'), client, credentials)
+      : credentials,
     maxEvents: framing === 'single' ? 1 : config.maxRequestEvents,
     encode: format === 'raw' && framing === 'array' ? planned(quotedRaw) : lineEncoder(config),
     bodyDepth: format === 'json' ? 1 : 0,

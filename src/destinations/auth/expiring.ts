@@ -2,11 +2,17 @@ import { type Clock, steadyClock } from '../../core/clock.ts'
 
 const RENEW_EARLY_SECONDS = 60
 
+export interface Expiring<Value> {
+  get(): Promise<Value>
+  /** Makes `get` fetch another, unless it has done so already. */
+  forget(refused: Value): void
+}
+
 /** A credential that is fetched when needed, once for all the requests that wait for it. */
 export function expiring<Value>(
   clock: Clock,
   fetchValue: () => Promise<{ value: Value; lifeSeconds: number }>,
-) {
+): Expiring<Value> {
   const steady = steadyClock(clock)
   let current: { value: Value; renewAt: number } | undefined
   let fetching: Promise<Value> | undefined
@@ -20,14 +26,14 @@ export function expiring<Value>(
   }
 
   return {
-    async get(): Promise<Value> {
+    async get() {
       if (current && steady.now() < current.renewAt) return current.value
       fetching ??= renew().finally(() => {
         fetching = undefined
       })
       return fetching
     },
-    forget(refused: Value): void {
+    forget(refused) {
       if (current?.value === refused) current = undefined
     },
   }

@@ -1,8 +1,8 @@
 import { Buffer } from 'node:buffer'
 import * as v from 'valibot'
 import type { Client } from '../sender/client.ts'
-import type { Credentials } from '../sender/service.ts'
-import { oauth } from './oauth.ts'
+import type { Expiring } from './expiring.ts'
+import { accessToken } from './oauth.ts'
 
 const RS256 = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' }
 const PRIVATE_KEY = /-----BEGIN PRIVATE KEY-----([^-]+)-----END PRIVATE KEY-----/
@@ -28,7 +28,7 @@ export function serviceAccount(
   keyJson: string,
   tokenUrl?: URL,
   more: { scope?: string; sub?: string } = {},
-): Credentials {
+): Expiring<string> {
   const parsed = v.safeParse(keyFile, keyJson)
   if (!parsed.success) {
     throw new Error("Expected a service account's JSON key, with client_email and private_key")
@@ -37,7 +37,7 @@ export function serviceAccount(
   const url = tokenUrl ?? client.url(account.token_uri, '/', 'credentials')
   const keyBytes = Buffer.from(PRIVATE_KEY.exec(account.private_key)?.[1] ?? '', 'base64')
 
-  return oauth(client, url, async () => {
+  return accessToken(client, url, async () => {
     const issuedAt = Math.floor(client.host.clock.now() / 1000)
     const header = base64url({ alg: 'RS256', typ: 'JWT', kid: account.private_key_id })
     const claims = base64url({

@@ -17,8 +17,6 @@ export const topicName = v.pipe(
   v.regex(TOPIC, 'A topic\'s name has up to 249 letters, digits, ".", "_" and "-"'),
 )
 
-const NO_BYTES = new Uint8Array()
-
 const BROKER = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i
 const broker = v.pipe(v.string(), v.regex(BROKER, 'Expected one "host:port", with no scheme'))
 
@@ -170,10 +168,6 @@ function saslOf({ sasl }: ConnectionConfig, client: Client): BaseOptions['sasl']
     scope: sasl.scope,
   }
   // A broker ends a session when its token expires, so each login gets a new one.
-  const token = async () => {
-    const request = { url: '', method: '', headers: {}, body: '' }
-    const headers = await clientCredentials(client, tokenUrl, grant).headersFor(request, NO_BYTES)
-    return headers.authorization.slice('Bearer '.length)
-  }
+  const token = () => clientCredentials(client, tokenUrl, grant).get()
   return { mechanism, token, oauthBearerExtensions: sasl.extensions }
 }

@@ -184,11 +184,12 @@ export class Api {
 
   /** A token may expire sooner than it said, so one that is refused is renewed once. */
   async #authorised(call: Call, mayRenew = true): Promise<Answer> {
-    const token = await untilAborted(Promise.resolve(this.#authentication.token?.()), call.signal)
+    const source = this.#authentication.token
+    const token = await untilAborted(Promise.resolve(source?.get()), call.signal)
     const answer = await this.#follow(call.build({ authToken: token }), token, call)
     if (!token || ![401, 403].includes(answer.reply.status)) return answer
     if (!call.origins.has(new URL(answer.request.url).origin)) return answer
-    this.#authentication.forget?.(token)
+    source?.forget(token)
     return mayRenew ? this.#authorised(call, false) : answer
   }
 

@@ -1,8 +1,9 @@
 import { reveal } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { escapedJson, type Fields, textOf } from '../../core/values.ts'
-import { expiring } from '../../destinations/auth/expiring.ts'
+import { type Expiring, expiring } from '../../destinations/auth/expiring.ts'
 import { serviceAccount } from '../../destinations/auth/google.ts'
+import { lifeSecondsOf, oauthErrorIn } from '../../destinations/auth/oauth.ts'
 import type { Client, HttpRequest, Reply } from '../../destinations/sender/client.ts'
 import { basicAuth } from '../../destinations/sender/secrets.ts'
 import { isSuccess } from '../../destinations/sender/status.ts'
@@ -12,13 +13,8 @@ import { FORM, headersOf, headerText, urlOf, valuesOf, withBody } from './reques
 import type { RestConfig } from './schema.ts'
 import type { Template, Templates } from './templates.ts'
 
-const ASSUMED_LIFE_SECONDS = 300
-
 export interface Authentication {
-  /** The token in use, which is fetched if need be. */
-  token?(): Promise<string>
-  /** Forgets a token that was refused. */
-  forget?(token: string): void
+  token?: Expiring<string>
   authorise(request: HttpRequest, token: string | undefined): HttpRequest
 }
 
@@ -69,10 +65,7 @@ export class LoginFailed extends Error {
   readonly reply: Reply
 
   constructor(reply: Reply) {
-    // Only the standard's own error keys are quoted: the rest of the reply may hold a token.
-    const { error, error_description } = reply.json ?? {}
-    const detail = [error, error_description].filter((text) => typeof text === 'string').join(': ')
-    super(reply.describe(`no token${detail && ` (${detail})`}`))
+    super(reply.describe(`no token${oauthErrorIn(reply)}`))
     this.reply = reply
   }
 }
@@ -97,9 +90,9 @@ function tokenFrom(
     const reply = await client.exchange(withBody({ url, method: 'POST', headers }, body()))
     const value = isSuccess(reply) ? tokenIn(reply, config) : undefined
     if (typeof value !== 'string' || !value) throw new LoginFailed(reply)
-    return { value, lifeSeconds: Number(reply.json?.expires_in) || ASSUMED_LIFE_SECONDS }
+    return { value, lifeSeconds: lifeSecondsOf(reply) }
   })
-  return { token: token.get, forget: token.forget, authorise: bearer(setting) }
+  return { token, authorise: bearer(setting) }
 }
 
 const KINDS: Record<RestConfig['authentication'], (setting: Setting) => Authentication> = {
@@ -153,16 +146,8 @@ const KINDS: Record<RestConfig['authentication'], (setting: Setting) => Authenti
       sub: config.subject || undefined,
       ...(config.scopes.length > 0 && { scope: config.scopes.join(' ') }),
     }
-    const account = at([key], () => serviceAccount(client, json, undefined, claims))
-    const anyRequest = { url: '', method: 'GET', headers: {}, body: '' }
-    return {
-      token: async () =>
-        (await account.headersFor(anyRequest, new Uint8Array())).authorization.slice(
-          'Bearer '.length,
-        ),
-      forget: (token) => account.renew?.({ authorization: `Bearer ${token}` }),
-      authorise: bearer(setting),
-    }
+    const token = at([key], () => serviceAccount(client, json, undefined, claims))
+    return { token, authorise: bearer(setting) }
   },
 
   hmac({ config, templates }) {
