@@ -6,7 +6,7 @@ import { Bucket } from '../../src/destinations/s3/bucket.ts'
 import { Client } from '../../src/destinations/sender/client.ts'
 import { fetchWith } from '../../src/runtimes/transport.ts'
 import { reply, servers } from '../destinations/support.ts'
-import { withMinio } from './minio.ts'
+import { withMinio } from '../support/servers.ts'
 
 const serve = servers()
 const bucketAt = (config) =>
@@ -26,30 +26,32 @@ test('a listing follows its pages, through a passing failure', async () => {
 })
 
 withMinio((newBucket) => {
-  test('any key is stored, listed and read back', async () => {
-    const bucket = bucketAt(await newBucket())
+  test('any key is listed and read', async () => {
+    const { config, put } = await newBucket()
+    const bucket = bucketAt(config)
     const keys = ['a b+c/%41&<é>?#.log', "a b+c/x/y=(1)*'", 'empty']
-    for (const key of keys) await bucket.put(key, Buffer.from(key === 'empty' ? '' : key))
+    for (const key of keys) await put(key, key === 'empty' ? '' : key)
     const listed = async (listing) =>
       (await Array.fromAsync(bucket.list(listing))).map(({ key }) => key)
     expect(await listed({})).toEqual(keys)
-    expect(await listed({ prefix: 'a b+c/', startAfter: keys[0] })).toEqual([keys[1]])
+    expect(await listed({ prefix: 'a b+c/x' })).toEqual([keys[1]])
     const [{ folders }] = await Array.fromAsync(bucket.pages({ delimiter: '/' }))
     expect(folders).toEqual(['a b+c/'])
     const texts = await Promise.all(keys.map(async (key) => `${await bytesOf(bucket.get(key))}`))
     expect(texts).toEqual([keys[0], keys[1], ''])
-    expect(await bytesOf(bucket.get('absent')).catch(({ code }) => code)).toBe('NoSuchKey')
+    await expect(bytesOf(bucket.get('absent'))).rejects.toThrow('NoSuchKey')
   })
 
   test('a large object comes as it is stored, and never half replaced', async () => {
-    const bucket = bucketAt(await newBucket())
+    const { config, put } = await newBucket()
+    const bucket = bucketAt(config)
     const stored = gzipSync(randomBytes(9 << 20), { level: 0 })
-    await bucket.put('large', stored, { 'content-encoding': 'gzip' })
+    await put('large', stored, { 'content-encoding': 'gzip' })
     expect((await bytesOf(bucket.get('large'))).equals(stored)).toBe(true)
     expect(await bytesOf(bucket.get('large', { start: 5, end: 9 }))).toEqual(stored.subarray(5, 9))
     const chunks = bucket.get('large')
     await chunks.next()
-    await bucket.put('large', stored.subarray(1))
+    await put('large', stored.subarray(1))
     expect(await chunks.next().catch(({ status }) => status)).toBe(412)
   })
 })

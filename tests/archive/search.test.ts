@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers'
 import { openStorage } from '../../src/tools/archive/storage.ts'
 import { EXACT, open, servers } from '../destinations/support.ts'
 import { folderWith, ROOT } from '../support/collector.ts'
+import { withMinio } from '../support/servers.ts'
 import { bucketIn, keysIn } from './folder-bucket.ts'
-import { withMinio } from './minio.ts'
 import { archiveWith, commandIn, FILE, linesOf } from './support.ts'
 
 const serve = servers()
@@ -76,7 +76,10 @@ test.each([
 withMinio((newBucket) => {
   test.each([{}, { compress: 'zstd' }, { format: 'parquet' }])('%j comes back', async (options) => {
     const layout = { prefix: 'a b', partitionFields: ['host'] }
-    await writesAndReads({ type: 's3', ...(await newBucket()), ...layout, ...options }, 'bun')
+    await writesAndReads(
+      { type: 's3', ...(await newBucket()).config, ...layout, ...options },
+      'bun',
+    )
   })
 })
 

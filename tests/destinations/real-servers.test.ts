@@ -1,7 +1,7 @@
-import { describe, expect, test } from 'bun:test'
+import { expect, test } from 'bun:test'
 import { gunzipSync } from 'node:zlib'
-import { AwsClient } from 'aws4fetch'
 import * as fc from 'fast-check'
+import { withMinio, withServer } from '../support/servers.ts'
 import {
   batchOf,
   EXACT,
@@ -16,12 +16,6 @@ import {
 } from './support.ts'
 
 const unique = () => `t${crypto.randomUUID().slice(0, 8)}`
-
-function withServer(name, variable, define) {
-  const url = process.env[variable]
-  if (url) describe(name, () => define(new URL(url)))
-  else test.skip(`${name} needs ${variable}, which .ci/servers exports`, () => {})
-}
 
 async function textOf(request) {
   const response = await request
@@ -166,56 +160,48 @@ withServer('OpenSearch', 'TEST_OPENSEARCH_URL', (url) => {
   })
 })
 
-withServer('MinIO', 'TEST_S3_URL', ({ origin, username, password }) => {
-  const keys = { accessKeyId: username, secretAccessKey: password }
-  const storage = new AwsClient({ ...keys, service: 's3', region: 'us-east-1' })
-  const s3 = (bucket, more = {}) => open({ type: 's3', url: origin, bucket, ...keys, ...more })
-
+withMinio((newBucket) => {
   test('stores one gzipped object a partition, also when sent twice', async () => {
-    const bucket = unique()
-    await textOf(storage.fetch(`${origin}/${bucket}`, { method: 'PUT' }))
-    const { send } = s3(bucket, { prefix: '/é a+b (c)/', partitionFields: ['host'] })
+    const { config, get, keys } = await newBucket()
+    const { send } = open({
+      type: 's3',
+      ...config,
+      prefix: '/é a+b (c)/',
+      partitionFields: ['host'],
+    })
     const batch = batchOf([{ event: 'old', time: 86_400, host: '../up' }, exactRecord])
     expect([await send(batch), await send(batch)]).toEqual([{}, {}])
-    const listing = await textOf(storage.fetch(`${origin}/${bucket}?list-type=2`))
-    const names = [...listing.matchAll(/<Key>(.*?)<\/Key>/g)].map((match) => match[1])
+    const names = await keys()
     const today = new Date(NOW * 1000).toISOString().slice(0, 10).replaceAll('-', '/')
     expect(names.map((name) => name.replace(/\d{8}T\d\d-v2-[\da-f-]+\.ndjson\.gz$/, ''))).toEqual([
       'é a+b (c)/1970/01/02/host=.._up/',
       `é a+b (c)/${today}/host=web-1/`,
     ])
-    const path = names[1].split('/').map(encodeURIComponent).join('/')
-    const object = await storage.fetch(`${origin}/${bucket}/${path}`)
+    const object = await get(names[1])
     expect(object.headers.get('content-encoding')).toBeNull()
     expect(`${gunzipSync(await object.bytes())}`).toContain(EXACT.slice(1))
   })
 
   test('stores in a bucket with Object Lock, under an assumed role', async () => {
-    const bucket = unique()
-    const put = (path, init) =>
-      textOf(storage.fetch(`${origin}/${bucket}${path}`, { method: 'PUT', ...init }))
-    await put('', { headers: { 'x-amz-bucket-object-lock-enabled': 'true' } })
+    const { config, get, keys } = await newBucket({ 'x-amz-bucket-object-lock-enabled': 'true' })
     const headers = {
       'x-amz-object-lock-mode': 'GOVERNANCE',
       'x-amz-object-lock-retain-until-date': new Date(Date.now() + 3_600_000).toISOString(),
     }
     const assumeRoleArn = 'arn:aws:iam::123456789012:role/archive'
-    const config = { type: 's3', url: origin, bucket, headers, assumeRoleArn, ...keys }
-    const { send } = open(config, { host: { env: { AWS_ENDPOINT_URL_STS: origin } } })
+    const host = { env: { AWS_ENDPOINT_URL_STS: config.url } }
+    const { send } = open({ type: 's3', ...config, headers, assumeRoleArn }, { host })
     expect(await send(numbered(2))).toEqual({})
-    const [, key] = /<Key>(.*?)</.exec(
-      await textOf(storage.fetch(`${origin}/${bucket}?list-type=2`)),
-    )
-    expect(await textOf(storage.fetch(`${origin}/${bucket}/${key}?retention`))).toContain(
-      'GOVERNANCE',
-    )
+    const [key] = await keys()
+    expect(await textOf(get(key, '?retention'))).toContain('GOVERNANCE')
   })
 
   test.each([
-    [{}, 'NoSuchBucket'],
+    [{ bucket: 'absent' }, 'NoSuchBucket'],
     [{ secretAccessKey: 'wrong' }, 'SignatureDoesNotMatch'],
   ])('holds events for %j', async (fault, code) => {
-    const { retry } = await s3('absent', fault).send(numbered(2))
+    const { config } = await newBucket()
+    const { retry } = await open({ type: 's3', ...config, ...fault }).send(numbered(2))
     expect(retry.problem).toMatchObject({
       kind: 'config',
       message: expect.stringContaining(code),

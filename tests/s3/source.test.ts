@@ -2,10 +2,8 @@ import { describe, expect, test } from 'bun:test'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync, zstdCompressSync } from 'node:zlib'
-import { AwsClient } from 'aws4fetch'
 import { bucketWithQueue, MOTO_URL } from '../../bench/aws.ts'
 import { objectsIn } from '../../src/sources/s3/notifications.ts'
-import { withMinio } from '../archive/minio.ts'
 import { check } from '../support/check.ts'
 import {
   adminUrlOf,
@@ -15,6 +13,7 @@ import {
   startCollector,
   startRelay,
 } from '../support/collector.ts'
+import { withMinio } from '../support/servers.ts'
 import { eventually, startHecSink, waitFor } from '../support/sink.ts'
 
 const lines = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`)
@@ -167,14 +166,9 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
 
 withMinio((makeBucket) => {
   async function listed() {
-    const { url, bucket, ...keys } = await makeBucket()
-    const storage = new AwsClient({ ...keys, service: 's3', region: 'us-east-1' })
+    const { config, put } = await makeBucket()
     const schedule = { cronSchedule: '* * * * * *' }
-    return {
-      source: { id: 's3', type: 's3', url, bucket, ...keys, prefix: 'logs/', schedule },
-      put: (key, body, headers) =>
-        storage.fetch(`${url}/${bucket}/${key}`, { method: 'PUT', body, headers }),
-    }
+    return { source: { id: 's3', type: 's3', ...config, prefix: 'logs/', schedule }, put }
   }
 
   test.concurrent('a listing reads each object once, in any order of keys', async () => {

@@ -5,7 +5,7 @@ import { decodeContent } from '../../formats/xml/escapes.ts'
 import { awsOptions, awsSignature, endpointOf, regionOf } from '../auth/aws.ts'
 import type { Problem } from '../destination.ts'
 import { url } from '../options.ts'
-import { type Client, Failure, type HttpRequest, type Reply } from '../sender/client.ts'
+import { type Client, Failure, type Reply } from '../sender/client.ts'
 import { below, type Credentials } from '../sender/service.ts'
 import { isSuccess, problemOf } from '../sender/status.ts'
 
@@ -32,26 +32,24 @@ export interface StoredObject {
 
 export interface Listing {
   prefix?: string
-  /** Only keys after this one. */
-  startAfter?: string
   signal?: AbortSignal
 }
 
-/** The storage's refusal, with its code, such as `NoSuchKey`. */
 export class StorageError extends Failure {
   readonly status: number
-  readonly code: string | undefined
 
   constructor(reply: Reply) {
     super(storageProblem(reply))
     this.status = reply.status
-    this.code = tagIn(reply.text, 'Code')
   }
 }
 
+/** Such as `NoSuchKey`. */
+export const errorCodeOf = ({ text }: Reply): string | undefined => tagIn(text, 'Code')
+
 export function storageProblem(reply: Reply): Problem {
   const { status, text } = reply
-  const code = tagIn(text, 'Code') ?? ''
+  const code = errorCodeOf(reply) ?? ''
   const isPassing = /SlowDown|RequestTimeout|IncompleteBody|BadDigest|Aborted|Conflict/.test(code)
   const isBusy = isPassing || status === 429 || (status >= 500 && status !== 501)
   // The rest of the reply may repeat the signed request.
@@ -78,11 +76,11 @@ export class Bucket {
   readonly credentials: Credentials
   readonly #client: Client
 
-  /** Buckets that share `signature` share its cached credentials. */
+  /** Buckets that share `credentials` share the cached keys. */
   constructor(
     config: BucketConfig,
     client: Client,
-    signature = awsSignature(config, client, 's3'),
+    credentials = awsSignature(config, client, 's3'),
   ) {
     const { bucket } = config
     this.url = client.url(config.url ?? endpointOf('s3', regionOf(config, client)))
@@ -91,16 +89,7 @@ export class Bucket {
       this.url = below(this.url, bucket)
     } else this.url.hostname = `${bucket}.${this.url.hostname}`
     this.#client = client
-    this.credentials = {
-      async headersFor(request, plain) {
-        if (request.method === 'PUT') {
-          // Object Lock demands a checksum, and this is the one that every storage knows.
-          const { createHash } = await import('node:crypto')
-          request.headers['content-md5'] = createHash('md5').update(request.body).digest('base64')
-        }
-        return signature.headersFor(request, plain)
-      },
-    }
+    this.credentials = credentials
   }
 
   urlOf(key: string): string {
@@ -117,18 +106,17 @@ export class Bucket {
   }
 
   /** With `delimiter`, keys below a folder are left out, and the folder is listed instead. */
-  async *pages({ prefix, startAfter, signal, delimiter }: Listing & { delimiter?: '/' }) {
+  async *pages({ prefix, signal, delimiter }: Listing & { delimiter?: '/' }) {
     let token: string | undefined
     do {
       const query = Object.entries({
         'list-type': '2',
         'encoding-type': 'url',
         'continuation-token': token,
-        'start-after': startAfter,
         prefix,
         delimiter,
       }).flatMap(([name, value]) => (value ? `${name}=${encodeURIComponent(value)}` : []))
-      const reply = await this.#ask({ url: `${this.url.href}?${query.join('&')}` }, signal)
+      const reply = await this.#get(`${this.url.href}?${query.join('&')}`, {}, signal)
       const { text } = reply
       if (!text.includes('<ListBucketResult')) {
         throw new Failure(problemOf(reply, 'config', `this is no listing: ${text}`))
@@ -170,7 +158,7 @@ export class Bucket {
     while (start < end) {
       const range = `bytes=${start}-${Math.min(start + RANGE_BYTES, end) - 1}`
       const headers: Record<string, string> = etag ? { range, 'if-match': etag } : { range }
-      const reply = await this.#ask({ url, headers }, signal)
+      const reply = await this.#get(url, headers, signal)
       if (reply.status === 416) return
       // A storage may ignore the range.
       if (reply.status !== 206) return yield reply.body.subarray(start, end)
@@ -182,15 +170,11 @@ export class Bucket {
     }
   }
 
-  async put(key: string, body: Uint8Array, headers = {}, signal?: AbortSignal): Promise<void> {
-    await this.#ask({ url: this.urlOf(key), method: 'PUT', headers, body }, signal)
-  }
-
-  async #ask(given: Partial<HttpRequest> & { url: string }, signal?: AbortSignal): Promise<Reply> {
+  async #get(url: string, given: Record<string, string>, signal?: AbortSignal): Promise<Reply> {
     const client = this.#client
     for (let tries = 1; ; tries++) {
-      const headers = { ...given.headers, ...(given.method && client.headers) }
-      const request = { method: 'GET', body: NO_BODY, ...given, headers }
+      const headers = { ...given }
+      const request = { url, method: 'GET', headers, body: NO_BODY }
       try {
         Object.assign(headers, await this.credentials.headersFor(request, NO_BODY))
         const reply = await client.exchange(request, signal)

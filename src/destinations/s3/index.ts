@@ -13,9 +13,9 @@ import { datedName, secondsOf } from '../encoding/time.ts'
 import { commonOptions, httpOptions, name, seconds } from '../options.ts'
 import type { Reply } from '../sender/client.ts'
 import { keyOf } from '../sender/parts.ts'
-import { ACCEPTED, type Service, type Verdict } from '../sender/service.ts'
+import { ACCEPTED, type Credentials, type Service, type Verdict } from '../sender/service.ts'
 import { failed, impostor, isSuccess } from '../sender/status.ts'
-import { Bucket, bucketOptions, storageProblem } from './bucket.ts'
+import { Bucket, bucketOptions, errorCodeOf, storageProblem } from './bucket.ts'
 
 const ROLL_BYTES = 16_000_000
 
@@ -52,7 +52,7 @@ const schema = section({
 /** Storage never judges an object's content, so nothing but its size leads to dead letters. */
 function readReply(reply: Reply): Verdict | undefined {
   if (isSuccess(reply)) return reply.headers.has('etag') && !reply.text ? ACCEPTED : impostor(reply)
-  const code = /<Code>(\w+)/.exec(reply.text)?.[1]
+  const code = errorCodeOf(reply)
   if (!code) return [400, 409].includes(reply.status) ? failed(reply, 'config') : undefined
   const problem = storageProblem(reply)
   if (code !== 'EntityTooLarge') return { is: 'failed', problem }
@@ -78,6 +78,15 @@ function contentOf(config: v.InferOutput<typeof schema>) {
   return { encode, pack, extension: extension + ending, type: `application/${compression}` }
 }
 
+/** Object Lock demands a checksum, and this is the one that every storage knows. */
+const withChecksum = (signature: Credentials): Credentials => ({
+  async headersFor(request, plain) {
+    const { createHash } = await import('node:crypto')
+    request.headers['content-md5'] = createHash('md5').update(request.body).digest('base64')
+    return signature.headersFor(request, plain)
+  },
+})
+
 export const s3 = httpType(schema, (config, client) => {
   const bucket = new Bucket(config, client)
   const { encode, pack, extension, type } = contentOf(config)
@@ -92,7 +101,7 @@ export const s3 = httpType(schema, (config, client) => {
 
   return {
     urls: [bucket.url],
-    credentials: bucket.credentials,
+    credentials: withChecksum(bucket.credentials),
     encode,
     pack,
     separator: '\n',
