@@ -161,7 +161,7 @@ export class LibraryCalls {
     try {
       return resolve()
     } catch (error) {
-      throw errorInSource(this.#source, node.start, messageOf(error))
+      throw errorInSource(this.#source, node.start, messageOf(error), { cause: error })
     }
   }
 }

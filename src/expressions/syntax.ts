@@ -7,12 +7,17 @@ const OPTIONS: Options = { ecmaVersion: 'latest', preserveParens: true }
 const EXCERPT_REACH = 30
 
 /** An error that says where in a user's text the fault is. */
-export function errorInSource(source: string, position: number, reason: string): Error {
+export function errorInSource(
+  source: string,
+  position: number,
+  reason: string,
+  options?: ErrorOptions,
+): Error {
   const { line, column } = getLineInfo(source, position)
   const place = `${source.trim().includes('\n') ? `line ${line}, ` : ''}column ${column + 1}`
   const from = position - Math.min(column, EXCERPT_REACH)
   const [excerpt] = source.slice(from, position + EXCERPT_REACH).split(/[\r\n]/)
-  return new Error(`${reason} (${place}: ${excerpt.trim()})`)
+  return new Error(`${reason} (${place}: ${excerpt.trim()})`, options)
 }
 
 function parsing<Tree>(source: string, read: () => Tree): Tree {

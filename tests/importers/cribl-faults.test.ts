@@ -49,6 +49,13 @@ test('what is not carried over is listed by name and place, and the rest runs', 
   expect(run([{ _raw: 'x' }]).events).toEqual([{ _raw: 'x', good: 2 }])
 })
 
+test('a lookup that an expression names, and that is absent, lies outside', async () => {
+  const { report } = await importFiles(packWith([setting('a', "C.Lookup('gone.csv').match(b)")]))
+  expect(report).toMatchObject([
+    { kind: 'outside', reason: 'There is no lookup "gone.csv". That row is switched off.' },
+  ])
+})
+
 test('a chain that loops is cut', async () => {
   const { gaps, run } = await importFiles(
     packWith([setting('seen', '1'), { id: 'chain', conf: { processor: 'main' } }]),

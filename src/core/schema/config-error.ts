@@ -5,6 +5,25 @@ export type ConfigPath = readonly (string | number)[]
 export interface ConfigProblem {
   path: ConfigPath
   cause: string
+  /** The last key of the path is none that its section has. */
+  isUnknownKey?: boolean
+  /** What the config names there, but lacks. */
+  missing?: Missing
+}
+
+export interface Missing {
+  /** Such as `pipeline`. */
+  kind: string
+  id: string
+}
+
+export class NotFound extends Error {
+  readonly missing: Missing
+
+  constructor(missing: Missing, advice = '') {
+    super(`There is no ${missing.kind} "${missing.id}"${advice}`)
+    this.missing = missing
+  }
 }
 
 /** What is wrong with a config, and where in it. */
@@ -27,11 +46,17 @@ export function formatPath(path: ConfigPath): string {
     .join('')
 }
 
+function problemOf(error: unknown): ConfigProblem {
+  const problem = { path: [], cause: messageOf(error) }
+  let root = error
+  while (root instanceof Error && root.cause) root = root.cause
+  return root instanceof NotFound ? { ...problem, missing: root.missing } : problem
+}
+
 /** The error as one that lies below `path`. */
 export function errorAt(path: ConfigPath, error: unknown): ConfigError {
   if (error instanceof PlacedError) return error
-  const problems =
-    error instanceof ConfigError ? error.problems : [{ path: [], cause: messageOf(error) }]
+  const problems = error instanceof ConfigError ? error.problems : [problemOf(error)]
   return new ConfigError(
     problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] })),
   )

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein'
+import { NotFound } from './config-error.ts'
 
 /** The end of an error message that points from a wrong name to the nearest right one. */
 export function didYouMean(name: string, known: Iterable<string>): string {
@@ -20,7 +21,6 @@ export function findById<Entry>(
   kind: string,
 ): Entry {
   const entry = entries.get(id)
-  if (entry === undefined)
-    throw new Error(`There is no ${kind} "${id}"${didYouMean(id, entries.keys())}`)
+  if (entry === undefined) throw new NotFound({ kind, id }, didYouMean(id, entries.keys()))
   return entry
 }

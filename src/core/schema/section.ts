@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { isRecord } from '../values.ts'
-import { ConfigError, type ConfigPath } from './config-error.ts'
+import { ConfigError, type ConfigPath, type ConfigProblem } from './config-error.ts'
 import { didYouMean } from './nearest.ts'
 
 /** Labels that Cribl's editor leaves on any object. */
@@ -93,15 +93,13 @@ export function parseConfig<Schema extends v.GenericSchema>(
   throw new ConfigError(result.issues.flatMap((issue) => problemsOf(issue, [])))
 }
 
-function problemsOf(
-  issue: v.GenericIssue,
-  parent: ConfigPath,
-): { path: ConfigPath; cause: string }[] {
+function problemsOf(issue: v.GenericIssue, parent: ConfigPath): ConfigProblem[] {
   const path = [...parent, ...(issue.path ?? []).map((item) => item.key as string | number)]
   // Of a union's alternatives, the one that got inside the value is the one that was meant.
   const deeper = issue.issues?.filter((inner) => inner.path?.length || inner.kind !== 'schema')
   if (deeper?.length) return deeper.flatMap((inner) => problemsOf(inner, path))
-  return [{ path, cause: causeOf(issue, path) }]
+  const cause = causeOf(issue, path)
+  return [issue.type === 'unknown_key' ? { path, cause, isUnknownKey: true } : { path, cause }]
 }
 
 /** Valibot's own messages quote the value, which may be a secret. */

@@ -62,7 +62,7 @@ function inlineRulesets(conf: Conf, context: FunctionContext): Rulesets {
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error
     // The rule's keys stand in the conf itself, not at `[0].rules[0]`.
-    throw new ConfigError(error.problems.map(({ path, cause }) => ({ path: path.slice(3), cause })))
+    throw new ConfigError(error.problems.map((each) => ({ ...each, path: each.path.slice(3) })))
   }
 }
 

@@ -1,4 +1,4 @@
-import type { ConfigPath } from '../../../core/schema/config-error.ts'
+import type { ConfigProblem } from '../../../core/schema/config-error.ts'
 import type { Fields } from '../../../core/values.ts'
 import { type Gap, Gaps } from '../gaps.ts'
 import type { Bundle, Installation } from './bundle.ts'
@@ -8,10 +8,7 @@ const BUILT_IN_PIPELINES = ['passthru', 'devnull', 'main']
 export type Origin = Pick<Gap, 'name' | 'place'>
 
 /** What is wrong with a part of the config, and where below it. */
-export interface Fault {
-  path: ConfigPath
-  cause: string
-}
+export type Fault = ConfigProblem
 
 export interface Owner extends Origin {
   /** Changes the part so that the fault is gone, and says what that means for events. */

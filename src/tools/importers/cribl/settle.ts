@@ -3,7 +3,7 @@ import { configSchema } from '../../../collector/config/schema.ts'
 import { systemClock } from '../../../core/clock.ts'
 import { createHost, type Host } from '../../../core/host.ts'
 import { createLog } from '../../../core/log.ts'
-import { ConfigError, formatPath, throwAt } from '../../../core/schema/config-error.ts'
+import { ConfigError, formatPath, NotFound, throwAt } from '../../../core/schema/config-error.ts'
 import { parseConfig } from '../../../core/schema/section.ts'
 import { type Fields, isNested } from '../../../core/values.ts'
 import { standInEnv } from '../../../expressions/index.ts'
@@ -14,7 +14,8 @@ import type { Draft, Fault, Owner } from './draft.ts'
 import { standIn } from './stand-ins.ts'
 
 const MAX_TRIES = 2
-const MISSING = /There is no (lookup|pipeline|destination|ruleset|schema|file) "(.*?)"(?=;|$| )/
+/** What an import may lack through no fault of its settings. */
+const LEFT_BEHIND = ['lookup', 'pipeline', 'destination', 'ruleset', 'schema', 'file']
 
 /** As `check` would have it in any environment, but on the files that are yet to be written. */
 function trialHost(draft: Draft): Host {
@@ -24,7 +25,7 @@ function trialHost(draft: Draft): Host {
     awsProvider: () => () => Promise.reject(new Error('A trial connects to nothing')),
     readFile(path) {
       const content = draft.files.get(path)
-      if (!content) throw new Error(`There is no file "${path}"`)
+      if (!content) throw new NotFound({ kind: 'file', id: path })
       return content
     },
   })
@@ -64,8 +65,7 @@ export async function settle(draft: Draft, onRound?: (round: number) => void): P
         if (!owner) throw new ConfigError([fault])
         tried.set(owner, [...(tried.get(owner) ?? []), signature])
         const below = { ...fault, path: fault.path.slice(depth) }
-        if (fault.cause.startsWith('Unknown key'))
-          dropKey(draft, owner, below, parts[fault.path.length - 1])
+        if (fault.isUnknownKey) dropKey(draft, owner, below, parts[fault.path.length - 1])
         else {
           mend(draft, owner, below)
           withdrawn.add(owner)
@@ -95,13 +95,15 @@ function dropKey(draft: Draft, owner: Owner, { path }: Fault, holder: Fields): v
   delete holder[key]
 }
 
-function mend(draft: Draft, owner: Owner, { path, cause }: Fault): void {
-  const [missing, kind, id] = MISSING.exec(cause) ?? []
+function mend(draft: Draft, owner: Owner, { path, cause, missing }: Fault): void {
+  if (!missing || !LEFT_BEHIND.includes(missing.kind)) {
+    const text = path.length > 0 ? `${formatPath(path)}: ${cause}` : cause
+    draft.refuse(owner, { path, cause: text }, owner.kind ?? 'unsupported')
+    return
+  }
+  const { kind, id } = missing
   const isNamedByFunction = path[0] === 'conf'
   if ((kind === 'pipeline' || kind === 'destination') && !isNamedByFunction) {
     standIn(draft, kind, { name: id, place: owner.place })
-    return
-  }
-  const text = missing ?? (path.length > 0 ? `${formatPath(path)}: ${cause}` : cause)
-  draft.refuse(owner, { path, cause: text }, missing ? 'outside' : (owner.kind ?? 'unsupported'))
+  } else draft.refuse(owner, { path, cause: `There is no ${kind} "${id}"`, missing }, 'outside')
 }

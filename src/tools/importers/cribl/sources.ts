@@ -121,12 +121,10 @@ export const rulesetsOf = (names: unknown, { bundle, prefix }: Conversion): stri
     .map((name) => (bundle.rulesets.has(String(name)) ? prefix : '') + name)
 
 export function withdrawFrom(source: Fields, draft: Draft): Owner['withdraw'] {
-  return ({ path: [key, position], cause }: Fault): string => {
+  return ({ path: [key, position], missing }: Fault): string => {
     if (key === 'metadata' && switchOffRow(source.metadata, position)) return ROW_IS_OFF
     if (key === 'breakerRulesets') {
-      source.breakerRulesets = listIn(source.breakerRulesets).filter(
-        (name) => !cause.includes(`"${name}"`),
-      )
+      source.breakerRulesets = listIn(source.breakerRulesets).filter((name) => name !== missing?.id)
       if (isBlank(source.breakerRulesets)) delete source.breakerRulesets
       return 'The source goes on without it.'
     }
