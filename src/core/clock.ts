@@ -25,6 +25,14 @@ export async function sleep(clock: Clock, milliseconds: number, signal?: AbortSi
   cancel()
 }
 
+/** Waits for work to end in either way, but no longer than this. The work goes on. */
+export function waitAtMost(clock: Clock, milliseconds: number, work: Promise<unknown>) {
+  const ended = new AbortController()
+  const end = () => ended.abort()
+  work.then(end, end)
+  return sleep(clock, milliseconds, ended.signal)
+}
+
 /** A timer may fire this much early with no fault of the clock's. */
 const TIMER_SLACK_MILLISECONDS = 2
 

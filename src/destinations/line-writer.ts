@@ -1,4 +1,5 @@
 import { messageOf } from '../core/log.ts'
+import { untilAborted } from '../core/until-aborted.ts'
 import type { Destination } from './destination.ts'
 import { Output } from './encoding/output.ts'
 import type { Write } from './encoding/template.ts'
@@ -18,10 +19,6 @@ export function lineWriter(
     lingerMilliseconds: 0,
     maxConcurrency: 1,
     async send(batch, signal) {
-      // A pipe whose reader has stalled must not hold up a shutdown.
-      const calledOff = Promise.withResolvers<never>()
-      const callOff = () => calledOff.reject(new Error('The write was called off'))
-      signal.addEventListener('abort', callOff)
       const tally = new Tally(batch)
       let unwritten: Part[] | undefined
       try {
@@ -31,7 +28,9 @@ export function lineWriter(
         const bodies = unwritten.map((part) => new Uint8Array(bodyOf(part, encoder)))
         out.recycle()
         for (const body of bodies) {
-          await Promise.race([write(body, unwritten[0].group), calledOff.promise])
+          signal.throwIfAborted()
+          // A pipe whose reader has stalled must not hold up a shutdown.
+          await untilAborted(Promise.try(write, body, unwritten[0].group), signal)
           unwritten.shift()
         }
         return tally.outcome()
@@ -43,8 +42,6 @@ export function lineWriter(
           problem,
         )
         return tally.outcome()
-      } finally {
-        signal.removeEventListener('abort', callOff)
       }
     },
   }

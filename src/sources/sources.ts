@@ -1,4 +1,4 @@
-import { sleep, steadyClock } from '../core/clock.ts'
+import { sleep, steadyClock, waitAtMost } from '../core/clock.ts'
 import type { Host } from '../core/host.ts'
 import { reveal } from '../core/schema/common.ts'
 import { at, throwAt } from '../core/schema/config-error.ts'
@@ -203,10 +203,7 @@ export class Sources {
 
   /** Starts those that a reload added or changed. One that fails says so, and is tried again. */
   async restart(): Promise<void> {
-    const done = new AbortController()
-    const abort = () => done.abort()
-    this.start().then(abort, abort)
-    await sleep(this.#budget.clock, RESTART_PATIENCE_MILLISECONDS, done.signal)
+    await waitAtMost(this.#budget.clock, RESTART_PATIENCE_MILLISECONDS, this.start())
   }
 
   /** Stops the listeners, and resolves when no request or connection is open. */

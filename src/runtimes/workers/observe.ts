@@ -2,7 +2,7 @@ import { sumVolumes } from '../../collector/volume/report.ts'
 import type { Observed } from '../../console/admin/observed.ts'
 import { type Report, sumReports } from '../../console/admin/report.ts'
 import type { WatchBatch, WatchRequest } from '../../console/admin/watch.ts'
-import { sleep } from '../../core/clock.ts'
+import { waitAtMost } from '../../core/clock.ts'
 import type { Host } from '../../core/host.ts'
 import type { Series } from '../../core/metrics.ts'
 import { QUEUE_AGE, QUEUE_BYTES, QUEUE_EVENTS } from '../../delivery/metrics.ts'
@@ -33,10 +33,8 @@ export function observeWorkers(supervisor: Supervisor, host: Host): Observed {
   /** Of the workers that answer in time. */
   async function answersOf<Answer>(call: (child: Child) => Promise<Answer>) {
     const answers = new Map<Child, Answer>()
-    const answered = new AbortController()
     const calls = [...serving].map(async (child) => answers.set(child, await call(child)))
-    void Promise.allSettled(calls).then(() => answered.abort())
-    await sleep(host.clock, REPORT_MILLISECONDS, answered.signal)
+    await waitAtMost(host.clock, REPORT_MILLISECONDS, Promise.allSettled(calls))
     return answers
   }
 

@@ -1,5 +1,5 @@
 import { Consumer } from '@platformatic/kafka'
-import { sleep } from '../../core/clock.ts'
+import { sleep, waitAtMost } from '../../core/clock.ts'
 import { messageOf } from '../../core/log.ts'
 import type { Metric } from '../../core/metrics.ts'
 import { untilAborted } from '../../core/until-aborted.ts'
@@ -97,14 +97,9 @@ class Member {
     } finally {
       broken.abort(REJOIN)
       this.#partitions = undefined
-      const patience = new AbortController()
-      void partitions
-        .commit()
-        .catch(() => {})
-        .then(() => consumer.close(true))
-        .catch(() => {})
-        .then(() => patience.abort())
-      await sleep(clock, PARTING_MILLISECONDS, patience.signal)
+      const committed = partitions.commit().catch(() => {})
+      const left = committed.then(() => consumer.close(true))
+      await waitAtMost(clock, PARTING_MILLISECONDS, left)
       void consumer.close(true).catch(() => {})
       void consumer.connections.close().catch(() => {})
     }

@@ -9,7 +9,7 @@ import {
   tokenAuthenticator,
   usernamePasswordAuthenticator,
 } from '@nats-io/transport-node'
-import { sleep, steadyClock } from '../../../core/clock.ts'
+import { sleep, steadyClock, waitAtMost } from '../../../core/clock.ts'
 import type { Host } from '../../../core/host.ts'
 import { readText } from '../../../core/host.ts'
 import { messageOf } from '../../../core/log.ts'
@@ -158,12 +158,8 @@ export class JetStream {
 
   /** Waits a little for work that spares other collectors a repeat, and for what is unsent. */
   async close(lastWork: Promise<unknown> = Promise.resolve()): Promise<void> {
-    const done = new AbortController()
-    lastWork
-      .then(() => this.connection.flush())
-      .catch(() => {})
-      .finally(() => done.abort())
-    if (!this.isDown) await sleep(this.host.clock, REQUEST_MILLISECONDS, done.signal)
+    const flushed = lastWork.then(() => this.connection.flush()).catch(() => {})
+    if (!this.isDown) await waitAtMost(this.host.clock, REQUEST_MILLISECONDS, flushed)
     await this.connection.close()
   }
 
