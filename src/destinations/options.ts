@@ -38,6 +38,13 @@ const tls = section({
   rejectUnauthorized: option(v.boolean(), "Whether the server's certificate must be valid.", true),
 })
 
+/** The keys of anything that makes requests over HTTP. */
+export const clientOptions = {
+  timeoutSec: option(positiveSeconds, 'How long one request may take.', 30),
+  proxy: option(url, 'The URL of an HTTP proxy, with any credentials.'),
+  tls: option(tls, 'Private CAs and a client certificate.'),
+}
+
 interface HttpDefaults {
   compress: boolean
   maxRequestBytes: number
@@ -54,7 +61,7 @@ export const httpOptions = ({
 }: HttpDefaults) => ({
   compress: option(v.boolean(), 'Whether to gzip what is sent.', compress),
   headers: option(v.record(v.string(), secret), 'Further request headers.', {}),
-  timeoutSec: option(positiveSeconds, 'How long one request may take.', 30),
+  timeoutSec: clientOptions.timeoutSec,
   maxRequestBytes: option(
     positiveInteger,
     'The most bytes in a request, before gzip. A larger event travels alone.',
@@ -62,8 +69,8 @@ export const httpOptions = ({
   ),
   lingerSec: option(seconds, 'How long to wait for more events to fill a request.', lingerSec),
   concurrency: option(positiveInteger, 'The most requests under way at once.', concurrency),
-  proxy: option(url, 'The URL of an HTTP proxy, with any credentials.'),
-  tls: option(tls, 'Private CAs and a client certificate.'),
+  proxy: clientOptions.proxy,
+  tls: clientOptions.tls,
 })
 
 type HttpKeys = v.InferOutput<v.ObjectSchema<ReturnType<typeof httpOptions>, undefined>>

@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { encodingName, expression, id, positiveInteger, secret } from '../../core/schema/common.ts'
 import { schedule } from '../../core/schema/schedule.ts'
 import { described, option, section } from '../../core/schema/section.ts'
-import { httpOptions, name, seconds } from '../../destinations/options.ts'
+import { clientOptions, name, seconds } from '../../destinations/options.ts'
 import { intakeEntries } from '../../pipeline/engine/schema.ts'
 import { ownIntakeEntries } from '../intakes.ts'
 import { defaultOf } from '../schema.ts'
@@ -159,8 +159,6 @@ const run = section(
     maxTaskSize discoverToRoutes`.split(/\s+/),
 )
 
-const { proxy, tls } = httpOptions({ compress: false, maxRequestBytes: 1 })
-
 export const restSchema = section(
   {
     type: v.literal('rest'),
@@ -257,8 +255,8 @@ export const restSchema = section(
       128 << 20,
     ),
     rejectUnauthorized: option(v.boolean(), "Whether the API's certificate must be valid.", true),
-    proxy,
-    tls,
+    proxy: clientOptions.proxy,
+    tls: clientOptions.tls,
   },
   ['useRoundRobinDns', 'decodeUrl', 'safeHeaders', '__scheduling'],
 )

@@ -2,14 +2,12 @@ import * as v from 'valibot'
 import { positiveInteger, secret } from '../../core/schema/common.ts'
 import { schedule } from '../../core/schema/schedule.ts'
 import { described, option, section } from '../../core/schema/section.ts'
-import { httpOptions, name, url } from '../../destinations/options.ts'
+import { clientOptions, name, url } from '../../destinations/options.ts'
 import { bucketOptions } from '../../destinations/s3/bucket.ts'
 import { intakeEntries } from '../../pipeline/engine/schema.ts'
 import { defaultOf, encoding } from '../schema.ts'
 
 const upTo = (most: number) => v.pipe(positiveInteger, v.maxValue(most))
-
-const { timeoutSec, proxy, tls } = httpOptions({ compress: false, maxRequestBytes: 1 })
 
 export const s3Schema = section(
   {
@@ -52,9 +50,7 @@ export const s3Schema = section(
     sourcetype: defaultOf('sourcetype'),
     index: defaultOf('index'),
     encoding,
-    timeoutSec,
-    proxy,
-    tls,
+    ...clientOptions,
   },
   ['awsAuthenticationMethod', 'signatureVersion', 'reuseConnections', 'staleChannelFlushMs'],
 )
