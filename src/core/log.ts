@@ -6,6 +6,8 @@ export type LogDetails = Record<string, string | number | boolean | undefined>
 /** Keep each message constant and put what varies in its details: repeats are held back by it. */
 export type Log = Record<'info' | 'warn' | 'error', (message: string, details?: LogDetails) => void>
 
+export const silentLog: Log = { info() {}, warn() {}, error() {} }
+
 const QUIET_MILLISECONDS = 30_000
 /** A subject may be the name of an object, of which there is no end. */
 const MOST_SUBJECTS = 10_000

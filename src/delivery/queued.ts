@@ -1,6 +1,6 @@
 import type { Host } from '../core/host.ts'
 import { messageOf } from '../core/log.ts'
-import { findById } from '../core/schema/nearest.ts'
+import { byId, findById } from '../core/schema/nearest.ts'
 import type { Parcel } from '../event/batch.ts'
 import { eventsIn, parcelOf } from '../event/batch.ts'
 import { Admission } from './admission.ts'
@@ -124,8 +124,7 @@ class QueuedDelivery implements Delivery, DispatcherContext {
   }
 
   async replay(destinationId: string, transform?: Transform): Promise<number> {
-    const byId = new Map(this.#configs.map((config) => [config.id, config]))
-    const { type, id } = findById(byId, destinationId, 'destination')
+    const { type, id } = findById(byId(this.#configs), destinationId, 'destination')
     return moveLane(
       this.queue,
       { from: laneName(REFUSED, id), to: laneName(type, id) },

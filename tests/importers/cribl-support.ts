@@ -3,7 +3,7 @@ import { stringify } from 'yaml'
 import { checkConfig } from '../../src/collector/collector.ts'
 import { loadConfig } from '../../src/collector/config/load.ts'
 import { systemClock } from '../../src/core/clock.ts'
-import { createLog } from '../../src/core/log.ts'
+import { silentLog } from '../../src/core/log.ts'
 import { Event } from '../../src/event/event.ts'
 import { openPreview } from '../../src/pipeline/engine/preview.ts'
 import { loadLookups } from '../../src/pipeline/lookups/index.ts'
@@ -33,7 +33,7 @@ export async function importPath(path, edit = () => {}) {
   const { config } = loadConfig(file)
   let now = NOW
   const clock = { ...systemClock, now: () => now }
-  const host = machineHost({ env: {}, clock, log: createLog(() => {}, clock) })
+  const host = machineHost({ env: {}, clock, log: silentLog })
   await checkConfig(config, machineSetting(host))
   const lookups = await loadLookups(config.lookups, host)
   // The folder is gone by the time of a run, which reads the secrets of variables.

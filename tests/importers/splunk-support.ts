@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { encodeText } from '../../src/core/bytes.ts'
 import { systemClock } from '../../src/core/clock.ts'
 import { createHost } from '../../src/core/host.ts'
-import { createLog } from '../../src/core/log.ts'
+import { silentLog } from '../../src/core/log.ts'
 import { parseConfig, section } from '../../src/core/schema/section.ts'
 import { Arrival } from '../../src/event/metadata.ts'
 import { breakText } from '../../src/pipeline/breakers/index.ts'
@@ -32,7 +32,7 @@ export async function importAndCompile(path) {
   const clock = { ...systemClock, now: () => NOW }
   const host = createHost({
     clock,
-    log: createLog(() => {}, clock),
+    log: silentLog,
     readFile: (file) => readFileSync(join(out, file)),
   })
   let events = []

@@ -1,4 +1,4 @@
-export const silentLog = { info() {}, warn() {}, error() {} }
+export { silentLog } from '../../src/core/log.ts'
 
 export function recordingLog() {
   const logged = []

@@ -2,7 +2,7 @@ import { Hono } from 'hono'
 import * as v from 'valibot'
 import { editsAfterStreams } from '../../collector/after-streams.ts'
 import { sumVolumes } from '../../collector/volume/report.ts'
-import { findById } from '../../core/schema/nearest.ts'
+import { byId, findById } from '../../core/schema/nearest.ts'
 import { type Fields, parseJson, stringifyJson } from '../../core/values.ts'
 import type { DeadLetter } from '../../delivery/delivery.ts'
 import { type AdminSetting, orStatus, requireEditor, roleOf } from './requests.ts'
@@ -51,10 +51,8 @@ function healthOf(json: string): string {
 
 export function apiApp(setting: AdminSetting, shown: ShownFiles): Hono {
   const { observed, host, control } = setting
-  const destinationNamed = (id: string) => {
-    const byId = new Map(observed.config().destinations.map((entry) => [entry.id, entry.id]))
-    return orStatus(404, () => findById(byId, id, 'destination'))
-  }
+  const destinationNamed = (id: string) =>
+    orStatus(404, () => findById(byId(observed.config().destinations), id, 'destination').id)
   return new Hono()
     .get('/status', async (context) => {
       const report = await observed.report()

@@ -2,7 +2,7 @@ import type { Host } from '../../core/host.ts'
 import { messageOf } from '../../core/log.ts'
 import { reveal, type Secret } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
-import { findById } from '../../core/schema/nearest.ts'
+import { byId, findById } from '../../core/schema/nearest.ts'
 import { type Fields, textOf } from '../../core/values.ts'
 import { Event } from '../../event/event.ts'
 import { checkDialect } from '../../expressions/dialect.ts'
@@ -68,8 +68,8 @@ export class Templates {
 
   constructor(config: RestConfig, { expressionOptions, packs, host }: PollerContext) {
     const { pack } = config
-    const byId = new Map(packs.map(({ id, vars }) => [id, vars]))
-    const own = pack === undefined ? [] : at(['pack'], () => findById(byId, pack, 'pack'))
+    const own =
+      pack === undefined ? [] : at(['pack'], () => findById(byId(packs), pack, 'pack').vars)
     const vars = [...(expressionOptions.vars ?? []), ...own]
     this.expressions = createExpressions({ ...expressionOptions, vars }).reportingTo((error) => {
       throw error

@@ -1,7 +1,7 @@
 import type { Config } from '../../collector/config/schema.ts'
 import type { ByteText } from '../../core/bytes.ts'
 import { messageOf } from '../../core/log.ts'
-import { findById } from '../../core/schema/nearest.ts'
+import { byId, findById } from '../../core/schema/nearest.ts'
 import { ARCHIVE_VERSION, NAME_START_PATTERN, NO_VALUE } from '../../destinations/archive/layout.ts'
 import type { DestinationContext } from '../../destinations/destination.ts'
 import { Envelope } from '../../event/envelope.ts'
@@ -192,7 +192,7 @@ async function* linesIn(
 }
 
 export function archiveNamed({ destinations }: Config, id: string): ArchiveConfig {
-  const config = findById(new Map(destinations.map((each) => [each.id, each])), id, 'destination')
+  const config = findById(byId(destinations), id, 'destination')
   if (isArchive(config)) return config
   throw new Error(`${id} has the type ${config.type}. Only s3 and file destinations are archives`)
 }

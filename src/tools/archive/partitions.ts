@@ -16,7 +16,7 @@ export interface TimeRange {
   latest: number
 }
 
-export const overlaps = (one: TimeRange, other: TimeRange): boolean =>
+const overlaps = (one: TimeRange, other: TimeRange): boolean =>
   one.earliest < other.latest && other.earliest < one.latest
 
 /** Largest first. */

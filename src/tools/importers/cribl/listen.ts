@@ -2,6 +2,9 @@ import type { Fields } from '../../../core/values.ts'
 import { isBlank, recordIn } from './bundle.ts'
 import type { Settings } from './settings.ts'
 
+export const isTlsOn = (tls: unknown): boolean =>
+  recordIn(tls).disabled === false || (!recordIn(tls).disabled && !isBlank(tls))
+
 export const limitsAddresses = ({ ipAllowlistRegex, ipDenylistRegex }: Fields): boolean =>
   (ipAllowlistRegex || '/.*/') !== '/.*/' || (ipDenylistRegex || '/^$/') !== '/^$/'
 
@@ -11,7 +14,7 @@ export function listenFor(settings: Settings): void {
   const { host = '0.0.0.0', port = 8088, tls, disabled } = settings.values
   if (disabled) return
   const closed = 'Until then, the config listens only on 127.0.0.1.'
-  const needsTls = recordIn(tls).disabled === false || (!recordIn(tls).disabled && !isBlank(tls))
+  const needsTls = isTlsOn(tls)
   const limitsSenders = limitsAddresses(settings.values)
   if (needsTls)
     settings.report(

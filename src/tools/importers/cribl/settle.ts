@@ -1,8 +1,7 @@
 import { checkConfig } from '../../../collector/collector.ts'
 import { configSchema } from '../../../collector/config/schema.ts'
-import { systemClock } from '../../../core/clock.ts'
 import { createHost, type Host } from '../../../core/host.ts'
-import { createLog } from '../../../core/log.ts'
+import { silentLog } from '../../../core/log.ts'
 import { ConfigError, formatPath, NotFound, throwAt } from '../../../core/schema/config-error.ts'
 import { parseConfig } from '../../../core/schema/section.ts'
 import { type Fields, isNested } from '../../../core/values.ts'
@@ -21,7 +20,7 @@ const LEFT_BEHIND = ['lookup', 'pipeline', 'destination', 'ruleset', 'schema', '
 function trialHost(draft: Draft): Host {
   return createHost({
     env: standInEnv(draft.config),
-    log: createLog(() => {}, systemClock),
+    log: silentLog,
     awsProvider: () => () => Promise.reject(new Error('A trial connects to nothing')),
     readFile(path) {
       const content = draft.files.get(path)

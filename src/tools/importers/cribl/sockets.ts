@@ -1,6 +1,5 @@
 import type { Fields } from '../../../core/values.ts'
-import { isBlank, recordIn } from './bundle.ts'
-import { limitsAddresses } from './listen.ts'
+import { isTlsOn, limitsAddresses } from './listen.ts'
 import type { Settings } from './settings.ts'
 
 /** The keys that mean the same here, each with the value that goes without saying. */
@@ -60,8 +59,7 @@ export function socketKeys(settings: Settings): Fields {
 export function listenerHost(settings: Settings): unknown {
   const given = settings.values
   const closed = 'Until you change its "host", it listens only on 127.0.0.1.'
-  const tls = recordIn(given.tls)
-  const needsTls = tls.disabled === false || (!tls.disabled && !isBlank(given.tls))
+  const needsTls = isTlsOn(given.tls)
   if (needsTls) {
     const reason = "Its certificate and key are files on Cribl's machine: name them in its tls."
     settings.report('outside', `${reason} ${closed}`)

@@ -1,6 +1,5 @@
-import { systemClock } from '../../../core/clock.ts'
 import { createHost } from '../../../core/host.ts'
-import { createLog } from '../../../core/log.ts'
+import { silentLog } from '../../../core/log.ts'
 import { parseConfig } from '../../../core/schema/section.ts'
 import { type Lookups, loadLookups, lookupSchema } from '../../../pipeline/lookups/index.ts'
 import { type AddOn, fileIn } from './add-on.ts'
@@ -23,8 +22,10 @@ export async function readTables(
   report: Report,
 ): Promise<Tables> {
   const copies = new Map<string, Uint8Array>()
-  const log = createLog(() => {}, systemClock)
-  const host = createHost({ log, readFile: (path) => copies.get(path) ?? new Uint8Array() })
+  const host = createHost({
+    log: silentLog,
+    readFile: (path) => copies.get(path) ?? new Uint8Array(),
+  })
   const load = (configs: object[]) =>
     loadLookups(
       configs.map((config) => parseConfig(lookupSchema, config)),
