@@ -1,16 +1,15 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import { messageOf } from '../../../core/log.ts'
 import type { EngineConfig } from '../../../pipeline/engine/schema.ts'
 import { isRouter } from '../../../pipeline/routing/outputs.ts'
 import type { Captured, CapturePoint } from '../../../tools/samples/sample.ts'
 import { counted } from '../../../tools/trace/findings.ts'
-import type { CaptureBatch, CaptureRequest } from '../../admin/protocol.ts'
-import { ask, jsonLinesOf } from '../api.ts'
 import { Choice, TextBox } from '../parts/controls.tsx'
 import { Dialog } from '../parts/dialog.tsx'
 import { Notice } from '../parts/states.tsx'
 import { pipelineIds } from '../workbench/names.ts'
 import type { CapturedSample } from './sample.ts'
+import { useCapture } from './use-capture.ts'
 
 const SHOWN_ITEMS = 8
 const SHOWN_CHARACTERS = 300
@@ -42,11 +41,6 @@ function pointsOf(config: EngineConfig, canEdit: boolean): CapturePoint[] {
   ]
 }
 
-export async function* batchesOf(request: CaptureRequest, signal: AbortSignal) {
-  const body = JSON.stringify(request)
-  yield* jsonLinesOf<CaptureBatch>(await ask('captures', { method: 'POST', body, signal }))
-}
-
 interface Props {
   config: EngineConfig
   canEdit: boolean
@@ -64,44 +58,24 @@ export function CaptureDialog({ config, canEdit, wanted, onCaptured, onClose }: 
   const [seconds, setSeconds] = useState('60')
   const [found, setFound] = useState<Captured[]>()
   const [note, setNote] = useState<string>()
-  const running = useRef<AbortController>(undefined)
-  const isOpen = useRef(true)
-  useEffect(
-    () => () => {
-      isOpen.current = false
-      running.current?.abort()
-    },
-    [],
-  )
+  const capturer = useCapture()
   const point = points.get(chosen) ?? [...points.values()][0]
 
   const start = async () => {
-    running.current = new AbortController()
-    const { signal } = running.current
     const request = { point, query, limit: Number(limit), seconds: Number(seconds) }
-    let items: Captured[] = []
-    let isUnmasked = point.at !== 'destination'
-    let cause = 'Nothing came by. Send some events, or loosen the filter'
     setNote(undefined)
-    try {
-      for await (const batch of batchesOf(request, signal)) {
-        isUnmasked = batch.unmasked ?? isUnmasked
-        items = items.concat(batch.items)
-        setFound(items)
-      }
-    } catch (error) {
-      if (!signal.aborted) cause = messageOf(error)
-    }
-    running.current = undefined
+    const { items, error = 'Nothing came by. Send some events, or loosen the filter' } =
+      await capturer.run(request, setFound)
     setFound(undefined)
-    if (items.length === 0) return setNote(cause)
-    if (!isOpen.current) return
+    if (items.length === 0) return setNote(messageOf(error))
+    if (capturer.isClosed) return
+    const isUnmasked = point.at !== 'destination'
     const capture = { breakwaterSample: 1, point, time: Date.now(), items } as const
     onCaptured({ name: `Captured ${pointInWords(point)}`, capture, isUnmasked })
   }
   const submit = (event: Event) => {
     event.preventDefault()
-    if (running.current) running.current.abort()
+    if (capturer.isRunning) capturer.stop()
     else void start()
   }
 

@@ -1,6 +1,6 @@
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { useEffect, useMemo, useState } from 'preact/hooks'
 import { messageOf } from '../../../core/log.ts'
-import type { Captured, CapturePoint } from '../../../tools/samples/sample.ts'
+import type { CapturePoint } from '../../../tools/samples/sample.ts'
 import { counted } from '../../../tools/trace/findings.ts'
 import type { Analysis } from '../../../tools/volume/index.ts'
 import type { Session } from '../../admin/protocol.ts'
@@ -10,7 +10,7 @@ import { draft } from '../draft/draft.ts'
 import { Engine } from '../engine.ts'
 import { Choice } from '../parts/controls.tsx'
 import { Notice } from '../parts/states.tsx'
-import { batchesOf } from '../preview/capture.tsx'
+import { useCapture } from '../preview/use-capture.ts'
 import { withDefaults } from '../workbench/schema.ts'
 import { addCut } from './add-cut.ts'
 import { Proposals } from './proposals.tsx'
@@ -31,40 +31,21 @@ export function Cuts({ shown, destinations }: { shown: ShownConfig; destinations
   const [{ taken, isStudying, analysis, error }, setState] = useState<State>({})
   const destination = destinations.includes(chosen) ? chosen : destinations[0]
   const engine = useMemo(() => new Engine(), [])
-  const sampling = useRef<AbortController>(undefined)
-  const isOpen = useRef(true)
-  useEffect(
-    () => () => {
-      isOpen.current = false
-      sampling.current?.abort()
-      engine.stop()
-    },
-    [],
-  )
-
-  async function sample(point: CapturePoint): Promise<Captured[]> {
-    sampling.current = new AbortController()
-    const { signal } = sampling.current
-    let items: Captured[] = []
-    try {
-      for await (const batch of batchesOf({ point, ...SAMPLE }, signal)) {
-        items = items.concat(batch.items)
-        setState({ taken: items.length })
-      }
-    } catch (problem) {
-      if (!signal.aborted) throw problem
-    }
-    return items
-  }
+  const capturer = useCapture()
+  useEffect(() => () => engine.stop(), [])
 
   async function study(): Promise<void> {
     setChosen(destination)
     setState({ isStudying: true })
     // The config's own cuts show only on events from before them, which need the edit token.
     const isProcessed = !(await askJson<Session>('session')).canEdit
-    if (!isOpen.current) return
-    const items = await sample(isProcessed ? { at: 'destination', destination } : { at: 'source' })
-    if (!isOpen.current) return
+    if (capturer.isClosed) return
+    const point: CapturePoint = isProcessed ? { at: 'destination', destination } : { at: 'source' }
+    const { items, error } = await capturer.run({ point, ...SAMPLE }, ({ length }) =>
+      setState({ taken: length }),
+    )
+    if (error) throw error
+    if (capturer.isClosed) return
     const none = `No event went to ${destination}, so there is no sample`
     if (items.length === 0) throw new Error(none)
     setState({ isStudying: true })
@@ -104,7 +85,7 @@ export function Cuts({ shown, destinations }: { shown: ShownConfig; destinations
           type="button"
           class="primary"
           disabled={isStudying || !destination}
-          onClick={() => (isBusy ? sampling.current?.abort() : study().catch(fail))}
+          onClick={() => (isBusy ? capturer.stop() : study().catch(fail))}
         >
           {taken !== undefined ? 'Stop and study' : 'Find cuts'}
         </button>
