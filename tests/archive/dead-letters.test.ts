@@ -22,7 +22,7 @@ async function withDeadLetter(sink) {
   sink.answer = refusing('"bad"')
   const collector = await startCollector(configOf(sink, [TAG]))
   await collector.post(EVENT, '{"event":"a","index":"bad","fields":{"n":1.10}}')
-  await waitFor(() => collector.stderr.includes('dead letters'))
+  await collector.logged('dead letters')
   return collector
 }
 

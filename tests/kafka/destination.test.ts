@@ -1,5 +1,6 @@
 import { expect, test } from 'bun:test'
 import { API_KEYS, startKafka } from '../../bench/kafka-cluster.ts'
+import { numberedTexts } from '../support/builders.ts'
 import { check } from '../support/check.ts'
 import {
   EVENT,
@@ -9,8 +10,8 @@ import {
   runCli,
   startCollector,
 } from '../support/collector.ts'
-import { eventually, waitFor } from '../support/sink.ts'
-import { messagesIn, numbered, withKafka } from './support.ts'
+import { eventually } from '../support/sink.ts'
+import { messagesIn, withKafka } from './support.ts'
 
 const [MESSAGE_TOO_LARGE, NOT_ENOUGH_REPLICAS, TOPIC_AUTHORIZATION_FAILED] = [10, 19, 29]
 
@@ -36,7 +37,7 @@ withKafka('The Kafka destination', () => {
     const routes = codecs.map((output) => ({ filter: 'true', final: false, output }))
     const config = { sources: [hecSource()], destinations, routes, defaultOutput: 'devnull' }
     await using collector = await startCollector(config, { runtime })
-    const texts = numbered(`é✓\n${'x'.repeat(500)}`, 300)
+    const texts = numberedTexts(`é✓\n${'x'.repeat(500)}`, 300)
     await collector.post(EVENT, envelopes(...texts))
     await Promise.all(codecs.map((codec) => eventually(() => payloadsIn(kafka, codec), texts)))
   })
@@ -46,9 +47,9 @@ withKafka('The Kafka destination', () => {
     kafka.setTopicError('secret', TOPIC_AUTHORIZATION_FAILED)
     const more = { topicExpr: 'app', keyExpr: 'user', format: 'json' }
     await using collector = await startCollector(configFor(kafka, more))
-    const users = numbered('user', 30)
+    const users = numberedTexts('user', 30)
     await collector.post(EVENT, envelopes({ app: 'secret' }, { app: 'no good' }))
-    await waitFor(() => collector.stderr.includes('TOPIC_AUTHORIZATION_FAILED'))
+    await collector.logged('TOPIC_AUTHORIZATION_FAILED')
     await collector.post(EVENT, envelopes({ n: 1 }, ...users.map((user) => ({ app: 'web', user }))))
     const lines = users.map((user) => `${user}:x`)
     await kafka.produce('peer', lines, '-K:', '-X', 'partitioner=murmur2')
@@ -66,7 +67,7 @@ withKafka('The Kafka destination', () => {
     kafka.setDown()
     await using collector = await startCollector(configFor(kafka))
     await collector.post(EVENT, envelopes('large', 'b', 'c', 'd'))
-    await waitFor(() => collector.stderr.includes('ECONNREFUSED'))
+    await collector.logged('ECONNREFUSED')
     const unsafe = Array(3).fill(NOT_ENOUGH_REPLICAS)
     kafka.failNext(API_KEYS.produce, ...unsafe, ...Array(3).fill(MESSAGE_TOO_LARGE))
     kafka.setUp()

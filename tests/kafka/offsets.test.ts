@@ -1,8 +1,9 @@
 import { expect, test } from 'bun:test'
 import { startKafka } from '../../bench/kafka-cluster.ts'
+import { numberedTexts } from '../support/builders.ts'
 import { folderWith, runCli, startRelay } from '../support/collector.ts'
 import { eventually } from '../support/sink.ts'
-import { kafkaSource, numbered, withKafka } from './support.ts'
+import { kafkaSource, withKafka } from './support.ts'
 
 function commandFor(...sources) {
   const folder = folderWith({ 'c.json': { sources, defaultOutput: 'devnull' } })
@@ -14,8 +15,8 @@ function commandFor(...sources) {
 withKafka("A group's offsets", () => {
   test('are set, followed and shown, and are not reset under a member', async () => {
     using kafka = startKafka({ logs: 2 })
-    await kafka.produce('logs', numbered('a', 5), '-p0')
-    await kafka.produce('logs', numbered('b', 2), '-p1')
+    await kafka.produce('logs', numberedTexts('a', 5), '-p0')
+    await kafka.produce('logs', numberedTexts('b', 2), '-p1')
     const source = kafkaSource(kafka)
     using command = commandFor(source)
     expect(await command.run('reset', 'k', '--state', '{"logs":{"0":3}}')).toMatchObject({
@@ -31,7 +32,7 @@ withKafka("A group's offsets", () => {
 
   test('go back to the oldest message, and never past the end', async () => {
     using kafka = startKafka({ logs: 1 })
-    await kafka.produce('logs', numbered('a', 5))
+    await kafka.produce('logs', numberedTexts('a', 5))
     const down = kafkaSource({ brokers: ['127.0.0.1:1'] }, { id: 'down' })
     using command = commandFor(down, kafkaSource(kafka, { fromBeginning: false }))
     const past = await command.run('reset', 'k', '--state', '{"logs":{"0":6}}')

@@ -76,7 +76,7 @@ withKafka('Kafka with TLS and SASL', () => {
     const config = throughKafka(sink, { brokers: [front.address], tls: { ca: 'ca.pem' }, sasl })
     await using collector = await startCollector(config, { files: { ...files, password: 'old' } })
     await collector.post(EVENT, envelopes('hello'))
-    await waitFor(() => collector.stderr.includes('SASL authentication failed'))
+    await collector.logged('SASL authentication failed')
     collector.folder.write('password', login.password)
     expect(await collector.reload()).toBe(true)
     expect(await sink.received(1)).toMatchObject([{ event: 'hello' }])

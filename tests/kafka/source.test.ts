@@ -2,11 +2,12 @@ import { expect, test } from 'bun:test'
 import { API_KEYS, startKafka } from '../../bench/kafka-cluster.ts'
 import { assign } from '../../src/sources/kafka/assigner.ts'
 import { committedIn } from '../../src/sources/kafka/events.ts'
+import { numberedTexts } from '../support/builders.ts'
 import { check } from '../support/check.ts'
 import { relayTo, startCollector, startRelay } from '../support/collector.ts'
-import { eventually, startHecSink, waitFor } from '../support/sink.ts'
+import { eventually, sortedTextsAt, startHecSink, waitFor } from '../support/sink.ts'
 import { startCoordinator } from './coordinator.ts'
-import { kafkaSource, numbered, withKafka } from './support.ts'
+import { kafkaSource, withKafka } from './support.ts'
 
 const OFFSET_OUT_OF_RANGE = 1
 const TOPIC_AUTHORIZATION_FAILED = 29
@@ -14,15 +15,13 @@ const TOPIC_AUTHORIZATION_FAILED = 29
 /** For tests that wait for a killed member's session to end, and that may see repeats. */
 const SHORT_SESSION = { sessionTimeout: 2000 }
 
-const textsAt = (sink) => sink.events.map(({ event }) => event).sort()
-const distinctAt = (sink) => [...new Set(textsAt(sink))]
-const logged = (collector, text) => waitFor(() => collector.stderr.includes(text), text)
+const distinctAt = (sink) => [...new Set(sortedTextsAt(sink))]
 /** The partitions that each rebalance gave. */
 const sharesOf = ({ stderr }) =>
   [...stderr.matchAll(/"partitions":"(.*?)"/g)].map(([, list]) => list.split(',').filter(Boolean))
 
 async function spread(kafka, prefix, partitions = 4) {
-  const lines = numbered(prefix, 200)
+  const lines = numberedTexts(prefix, 200)
   await kafka.produce(
     'logs',
     lines.map((line, n) => `${n % (5 * partitions)}:${line}`),
@@ -37,7 +36,7 @@ withKafka('The Kafka source', () => {
     async (runtime) => {
       using kafka = startKafka({ logs: 2, trail: 1 })
       const codecs = ['gzip', 'lz4', 'none', 'snappy', 'zstd']
-      const texts = (codec) => numbered(`${codec} é✓ ${'x'.repeat(50)}`, 20)
+      const texts = (codec) => numberedTexts(`${codec} é✓ ${'x'.repeat(50)}`, 20)
       await Promise.all(
         codecs.map((codec) => kafka.produce('logs', texts(codec), '-p0', '-z', codec)),
       )
@@ -85,7 +84,7 @@ withKafka('The Kafka source', () => {
     expect(await collector.stop()).toBe(0)
     sent.push(...(await spread(kafka, 'c')))
     await collector.start()
-    await eventually(() => textsAt(sink), sent.toSorted())
+    await eventually(() => sortedTextsAt(sink), sent.toSorted())
   })
 
   test('loses nothing to a kill', async () => {
@@ -113,7 +112,7 @@ withKafka('The Kafka source', () => {
       sources: [kafkaSource(kafka, SHORT_SESSION)],
       queue: { type: 'direct' },
     })
-    await kafka.produce('logs', numbered('m', 10))
+    await kafka.produce('logs', numberedTexts('m', 10))
     await using blocked = await startCollector(config)
     await waitFor(() => refusals > 0)
     // Only a member that is alive learns of the newcomer, and of its own new share.
@@ -121,7 +120,7 @@ withKafka('The Kafka source', () => {
     await using newcomer = await startCollector({ ...config, destinations: [other.destination()] })
     await waitFor(() => sharesOf(blocked).length > 1 && sharesOf(newcomer).length > 0)
     await blocked.stop('SIGKILL')
-    await eventually(() => distinctAt(other), numbered('m', 10))
+    await eventually(() => distinctAt(other), numberedTexts('m', 10))
   })
 
   test('shares the partitions among workers', async () => {
@@ -151,7 +150,7 @@ withKafka('The Kafka source', () => {
     await kafka.produce('logs', ['first'])
     setAll(kafka.setDown)
     await using collector = await startRelay({ sources: [kafkaSource(kafka)] })
-    await logged(collector, 'Reading from Kafka failed')
+    await collector.logged('Reading from Kafka failed')
     expect((await fetch(`${collector.url}/services/collector/health`)).status).toBe(200)
     setAll(kafka.setUp)
     await collector.sink.received(1)
@@ -186,8 +185,8 @@ withKafka('The Kafka source', () => {
       /A topic cannot be read.*k\/secret.*TOPIC_AUTHORIZATION_FAILED/,
     )
     kafka.failNext(API_KEYS.fetch, OFFSET_OUT_OF_RANGE)
-    await logged(collector, 'An offset is no longer in Kafka')
-    await eventually(() => textsAt(collector.sink), ['m', 'm'])
+    await collector.logged('An offset is no longer in Kafka')
+    await eventually(() => sortedTextsAt(collector.sink), ['m', 'm'])
   })
 })
 

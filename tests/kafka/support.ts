@@ -6,8 +6,6 @@ export function withKafka(name, define) {
   else test.skip(`${name} needs kcat and TEST_LIBRDKAFKA, which .ci/servers provides`, () => {})
 }
 
-export const numbered = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`)
-
 /** What a topic holds now, as kcat reads it. */
 export async function messagesIn(kafka, topic) {
   const command = ['kcat', '-C', '-b', kafka.brokers.join(), '-t', topic, '-e', '-q', '-J']

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { gzipSync, zstdCompressSync } from 'node:zlib'
 import { bucketWithQueue, MOTO_URL } from '../../bench/aws.ts'
 import { objectsIn } from '../../src/sources/s3/notifications.ts'
+import { numberedTexts } from '../support/builders.ts'
 import { check } from '../support/check.ts'
 import {
   adminUrlOf,
@@ -14,15 +15,14 @@ import {
   startRelay,
 } from '../support/collector.ts'
 import { withMinio } from '../support/servers.ts'
-import { eventually, startHecSink, waitFor } from '../support/sink.ts'
+import { eventually, sortedTextsAt, startHecSink, waitFor } from '../support/sink.ts'
 
-const lines = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`)
 const textOf = (list) => `${list.join('\n')}\n`
-const textsAt = (sink) => sink.events.map(({ event }) => event).sort()
 const countIn = (collector, text) => collector.stderr.split(text).length - 1
 
 /** Lines that gzip can't shrink much. */
-const noise = (count) => lines('', count).map((n) => `line ${n} ${Bun.SHA512.hash(n, 'hex')}`)
+const noise = (count) =>
+  numberedTexts('', count).map((n) => `line ${n} ${Bun.SHA512.hash(n, 'hex')}`)
 
 const fromQueue = (aws, more = {}) => ({
   id: 's3',
@@ -61,7 +61,7 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
     const source = fromQueue(aws, { queueName: aws[form], fileFilter: '(log|gz|zst)$', ...role })
     const env = { AWS_ENDPOINT_URL_STS: MOTO_URL }
     await using collector = await startRelay({ sources: [source] }, { runtime, env })
-    await eventually(() => [...new Set(textsAt(collector.sink))], ['gzip', 'plain', 'zstd'])
+    await eventually(() => [...new Set(sortedTextsAt(collector.sink))], ['gzip', 'plain', 'zstd'])
     await eventually(aws.depth, [0, 0])
     expect(collector.sink.events.map(({ source }) => source)).toContain(`s3://${aws.name}/in/b.gz`)
     expect(collector.stderr).not.toContain('"error"')
@@ -78,7 +78,7 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
     })
     await collector.sink.received(3)
     await eventually(aws.depth, [0, 0])
-    expect(textsAt(collector.sink)).toEqual(['a b', 'c+d', 'sns'])
+    expect(sortedTextsAt(collector.sink)).toEqual(['a b', 'c+d', 'sns'])
   })
 
   test('reports what it cannot read, keeps its message, and repeats none of it', async () => {
@@ -97,8 +97,10 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
       (await fetch(`${adminUrlOf(collector)}/metrics`, { headers })).text()
     await waitFor(async () => /result="damaged"\} (?:[2-9]|\d\d)/.test(await metrics()))
     await aws.put('absent', 'late')
-    await waitFor(() => textsAt(sink).includes('late') && textsAt(sink).includes('good'))
-    const salvaged = textsAt(sink).filter((text) => text.startsWith('line'))
+    await waitFor(
+      () => sortedTextsAt(sink).includes('late') && sortedTextsAt(sink).includes('good'),
+    )
+    const salvaged = sortedTextsAt(sink).filter((text) => text.startsWith('line'))
     expect(salvaged.length).toBeGreaterThan(1000)
     expect(salvaged).toEqual(noise(salvaged.length).sort())
     expect(collector.stderr).toMatch(/could not be read.*cut\.gz/)
@@ -134,7 +136,7 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
     await collector.stop('SIGKILL')
     sink.answer = undefined
     await collector.start()
-    await waitFor(() => textsAt(sink).includes('held'))
+    await waitFor(() => sortedTextsAt(sink).includes('held'))
     await eventually(aws.depth, [0, 0])
     expect(await collector.stop()).toBe(0)
   })
@@ -173,9 +175,9 @@ withMinio((makeBucket) => {
 
   test.concurrent('a listing reads each object once, in any order of keys', async () => {
     const { source, put } = await listed()
-    await put('logs/m.gz', gzipSync(textOf(lines('m', 3))), { 'content-encoding': 'gzip' })
+    await put('logs/m.gz', gzipSync(textOf(numberedTexts('m', 3))), { 'content-encoding': 'gzip' })
     await put('logs/bad', 'PAR1\x15')
-    await put('logs/noise.gz', Buffer.concat(lines('', 9).map((n) => Bun.SHA512.hash(n))))
+    await put('logs/noise.gz', Buffer.concat(numberedTexts('', 9).map((n) => Bun.SHA512.hash(n))))
     await put('elsewhere/x', 'x')
     await using collector = await startRelay({ sources: [source], workers: 2 })
     const { sink } = collector
@@ -187,7 +189,7 @@ withMinio((makeBucket) => {
     await collector.start()
     await sink.received(5)
     await put('logs/z', Buffer.from('\ufeffz\r\n', 'utf16le'))
-    await eventually(() => textsAt(sink), ['a', ...lines('m', 3), 'rewritten', 'z'])
+    await eventually(() => sortedTextsAt(sink), ['a', ...numberedTexts('m', 3), 'rewritten', 'z'])
     expect(countIn(collector, 'It is Parquet')).toBe(1)
     expect(countIn(collector, 'neither text nor packed')).toBe(1)
   })
@@ -209,7 +211,7 @@ withMinio((makeBucket) => {
     await saved('logs/new')
     expect(await state()).toMatchObject({ earliest, objects: 1, lastKey: 'logs/new' })
     await checkpoint('reset', 's3')
-    await eventually(() => textsAt(collector.sink), ['new', 'new', 'old', 'old'])
+    await eventually(() => sortedTextsAt(collector.sink), ['new', 'new', 'old', 'old'])
   })
 
   test.concurrent('a listing goes on within an object after a stop', async () => {
@@ -230,7 +232,7 @@ withMinio((makeBucket) => {
     sink.answer = undefined
     await collector.start()
     await waitFor(() => sink.events.at(-1).event === sent.at(-1))
-    expect([...new Set(textsAt(sink))]).toEqual(sent.toSorted())
+    expect([...new Set(sortedTextsAt(sink))]).toEqual(sent.toSorted())
     expect(sink.events.filter(({ event }) => event === sent[0])).toHaveLength(1)
   })
 })

@@ -5,3 +5,4 @@ export const setting = (name, value) => ({ id: 'eval', conf: { add: [{ name, val
 export const streaming = (...streams) => ({ streams, defaultOutput: 'devnull' })
 
 export const numbersTo = (count) => Array.from({ length: count }, (_, index) => index)
+export const numberedTexts = (prefix, count) => numbersTo(count).map((n) => `${prefix}${n}`)

@@ -30,6 +30,8 @@ export async function eventually(read, expected) {
 
 export const textsOf = (envelopes) => envelopes.map(({ event }) => event)
 
+export const sortedTextsAt = (sink) => textsOf(sink.events).sort()
+
 export const busy = () => Response.json({ text: 'Server is busy', code: 9 }, { status: 503 })
 
 /** Splits concatenated JSON objects with no help from the code under test. */

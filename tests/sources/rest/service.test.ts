@@ -136,7 +136,7 @@ describe.concurrent('a checkpoint', () => {
     await using collector = await startCollector(config, {
       files: { 'data/checkpoints/api.json': text },
     })
-    await waitFor(() => collector.stderr.includes(cause))
+    await collector.logged(cause)
     expect(api.requests).toEqual([])
     await command(collector, 'checkpoint', 'reset', 'api')
     await eventually(() => numbersIn(sink), [0, 1])
@@ -218,7 +218,7 @@ test.skipIf(lacksNats)(
     using sink = startHecSink()
     const config = configFor(api, sink, { queue: nats.queue({ name: 'polling', failoverSec: 3 }) })
     await using first = await startCollector(config)
-    await waitFor(() => first.stderr.includes('Polling'))
+    await first.logged('Polling')
     await using second = await startCollector(config)
     await asked(api, START + 4)
     expect(await stateOf(second)).toEqual({ latestTime: START + 4 })
