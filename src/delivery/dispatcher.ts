@@ -75,7 +75,7 @@ export class Dispatcher {
   /** Its pipeline, which what was queued before `since` may not have passed. */
   #pipeline: { steps: string | undefined; since: number }
   /** Its lane is full, so waiting would bring no more. */
-  #isHurried = false
+  #isFlushing = false
   #isDraining = false
   #takesMore = true
 
@@ -99,9 +99,9 @@ export class Dispatcher {
     this.#tryAtOnce()
   }
 
-  hurry(): void {
-    if (this.#isHurried) return
-    this.#isHurried = true
+  flush(): void {
+    if (this.#isFlushing) return
+    this.#isFlushing = true
     this.#interrupt()
   }
 
@@ -166,12 +166,12 @@ export class Dispatcher {
       try {
         const lease = await this.#context.queue.take(this.lane, batchBytes, {
           lingerMilliseconds:
-            this.#isDraining || this.#isHurried ? 0 : destination.lingerMilliseconds,
+            this.#isDraining || this.#isFlushing ? 0 : destination.lingerMilliseconds,
           signal: this.#wait.signal,
           senders: this.#context.needsSender(this.backEnd.config) ? 'apart' : 'together',
         })
         if (!lease) continue
-        this.#isHurried &&= lease.leftMore
+        this.#isFlushing &&= lease.leftMore
         void this.#deliver(jobOf(lease))
       } catch (error) {
         await this.#pauseAfter('The queue could not be read', error)

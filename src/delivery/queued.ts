@@ -44,7 +44,7 @@ class QueuedDelivery implements Delivery, DispatcherContext {
   constructor(queue: Queue, host: Host) {
     this.queue = queue
     this.host = host
-    this.#admission = new Admission(queue, host, (lane) => this.#dispatchers.get(lane)?.hurry())
+    this.#admission = new Admission(queue, host, (lane) => this.#dispatchers.get(lane)?.flush())
     this.#removeGauges = publishStatus(() => this.#status(), host)
   }
 

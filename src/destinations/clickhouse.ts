@@ -7,7 +7,7 @@ import { basicAuthOptions, commonOptions, httpOptions, name, poolOptions } from 
 import type { Reply } from './sender/client.ts'
 import { keyOf } from './sender/parts.ts'
 import { ACCEPTED, type Verdict } from './sender/service.ts'
-import { failed, faultOf, impostor, isSuccess } from './sender/status.ts'
+import { failed, falseSuccess, faultOf, isSuccess } from './sender/status.ts'
 
 const schema = section({
   ...commonOptions('clickhouse', 'ClickHouse, by its HTTP interface.'),
@@ -49,13 +49,13 @@ function readReply(reply: Reply): Verdict | undefined {
   const code = Number(stated ?? /^\s*Code: (\d+)/.exec(reply.text)?.[1])
   if (!code) {
     if (!isSuccess(reply)) return undefined
-    return reply.text.trim() === '' ? ACCEPTED : impostor(reply)
+    return reply.text.trim() === '' ? ACCEPTED : falseSuccess(reply)
   }
   if (
     BAD_DATA_CODES.has(code) ||
     /Too many partitions for single|Unknown element/.test(reply.text)
   ) {
-    return { is: 'indigestible', reason: reply.describe(), blames: 'data' }
+    return { is: 'bisect', reason: reply.describe(), blames: 'data' }
   }
   const isConfig = CONFIG_CODES.has(code) || (reply.status >= 400 && reply.status <= 404)
   if (isConfig) return failed(reply, 'config')

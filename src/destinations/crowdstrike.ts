@@ -13,7 +13,7 @@ import { type Piece, planned, template, type Write } from './encoding/template.t
 import { commonOptions, httpOptions, url } from './options.ts'
 import type { Reply } from './sender/client.ts'
 import { ACCEPTED, type Verdict } from './sender/service.ts'
-import { impostor, isSuccess } from './sender/status.ts'
+import { falseSuccess, isSuccess } from './sender/status.ts'
 import { isHecSuccess } from './splunk-hec/replies.ts'
 
 const MAX_EVENT_BYTES = 1_000_000
@@ -62,7 +62,7 @@ function limitsFor(shape: RecordShape, fields: Piece | undefined, maxFields: num
 }
 
 function readReply(reply: Reply): Verdict | undefined {
-  if (isSuccess(reply)) return isHecSuccess(reply) ? ACCEPTED : impostor(reply)
+  if (isSuccess(reply)) return isHecSuccess(reply) ? ACCEPTED : falseSuccess(reply)
   // It took the events that it could process, and doesn't say which those were.
   return reply.status === 422 ? { is: 'refused', reason: reply.describe() } : undefined
 }

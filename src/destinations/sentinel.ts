@@ -11,7 +11,7 @@ import { secondsOf } from './encoding/time.ts'
 import { commonOptions, httpOptions, name, url } from './options.ts'
 import type { Reply } from './sender/client.ts'
 import { ACCEPTED, AS_ARRAY, below, JSON_CONTENT, type Verdict } from './sender/service.ts'
-import { failed, impostor, isSuccess } from './sender/status.ts'
+import { failed, falseSuccess, isSuccess } from './sender/status.ts'
 
 const CLOUDS = {
   public: { login: 'login.microsoftonline.com', audience: 'monitor.azure.com' },
@@ -62,7 +62,7 @@ function refuseLongValues(row: Buffer): void {
 }
 
 function readReply(reply: Reply): Verdict | undefined {
-  if (isSuccess(reply)) return reply.status === 204 ? ACCEPTED : impostor(reply)
+  if (isSuccess(reply)) return reply.status === 204 ? ACCEPTED : falseSuccess(reply)
   const code = reply.headers.get('x-ms-error-code') ?? ''
   const isAboutRule = /Stream|Dcr|DataCollectionRule|ApiVersion|Transform/i.test(code)
   return reply.status === 400 && isAboutRule ? failed(reply, 'config') : undefined

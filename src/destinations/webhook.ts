@@ -14,7 +14,7 @@ import { basicAuthOptions, commonOptions, httpOptions, name, poolOptions, url } 
 import { type Client, objectIn, type Reply } from './sender/client.ts'
 import { keyOf, type Part } from './sender/parts.ts'
 import { ACCEPTED, AS_ARRAY, type Credentials, type Verdict } from './sender/service.ts'
-import { impostor, isSuccess, reportsFailure } from './sender/status.ts'
+import { falseSuccess, isSuccess, reportsFailure } from './sender/status.ts'
 
 const oauth = section({
   tokenUrl: described(url, 'The token endpoint.'),
@@ -81,7 +81,7 @@ function isEcho({ json = {} }: Reply, { entries }: Part): boolean {
 
 function readReply(reply: Reply, part: Part): Verdict | undefined {
   if (!isSuccess(reply)) return undefined
-  return reportsFailure(reply) && !isEcho(reply, part) ? impostor(reply) : ACCEPTED
+  return reportsFailure(reply) && !isEcho(reply, part) ? falseSuccess(reply) : ACCEPTED
 }
 
 export const webhook = httpType(schema, (config, client) => {

@@ -2,7 +2,7 @@ import { isRecord } from '../../core/values.ts'
 import type { Problem } from '../destination.ts'
 import type { Reply } from '../sender/client.ts'
 import { ACCEPTED, type Verdict } from '../sender/service.ts'
-import { faultOf, impostor, isSuccess, problemOf } from '../sender/status.ts'
+import { falseSuccess, faultOf, isSuccess, problemOf } from '../sender/status.ts'
 
 export const FILTER_PATH = 'errors,items.*.status,items.*.error,items.*.failure_store'
 
@@ -42,7 +42,7 @@ export function readBulkReply(
   const { errors, items } = reply.json ?? {}
   if (errors === false && items === undefined) return ACCEPTED
   if (typeof errors !== 'boolean' || !Array.isArray(items) || items.length !== count) {
-    return impostor(reply)
+    return falseSuccess(reply)
   }
 
   const refused = new Map<number, string>()

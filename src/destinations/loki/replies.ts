@@ -124,7 +124,7 @@ export function readLokiReply(reply: Reply, part: Part): Verdict | undefined {
   const { status, text } = reply
   if (status === INGESTION_BLOCKED) return failed(reply, 'config')
   if (status >= 500 && TOO_LARGE.test(text)) {
-    return { is: 'indigestible', reason: reply.describe(), blames: 'size' }
+    return { is: 'bisect', reason: reply.describe(), blames: 'size' }
   }
   if (status !== 400) return undefined
   if (SETTINGS_FAULT.test(text)) return failed(reply, 'config')

@@ -14,7 +14,7 @@ import { commonOptions, httpOptions, name, seconds } from '../options.ts'
 import type { Reply } from '../sender/client.ts'
 import { keyOf } from '../sender/parts.ts'
 import { ACCEPTED, type Credentials, type Service, type Verdict } from '../sender/service.ts'
-import { failed, impostor, isSuccess } from '../sender/status.ts'
+import { failed, falseSuccess, isSuccess } from '../sender/status.ts'
 import { Bucket, bucketOptions, errorCodeOf, storageProblem } from './bucket.ts'
 
 const ROLL_BYTES = 16_000_000
@@ -51,12 +51,13 @@ const schema = section({
 
 /** Storage never judges an object's content, so nothing but its size leads to dead letters. */
 function readReply(reply: Reply): Verdict | undefined {
-  if (isSuccess(reply)) return reply.headers.has('etag') && !reply.text ? ACCEPTED : impostor(reply)
+  if (isSuccess(reply))
+    return reply.headers.has('etag') && !reply.text ? ACCEPTED : falseSuccess(reply)
   const code = errorCodeOf(reply)
   if (!code) return [400, 409].includes(reply.status) ? failed(reply, 'config') : undefined
   const problem = storageProblem(reply)
   if (code !== 'EntityTooLarge') return { is: 'failed', problem }
-  return { is: 'indigestible', reason: problem.message, blames: 'size' }
+  return { is: 'bisect', reason: problem.message, blames: 'size' }
 }
 
 /** What an object holds, and what its name and type say of that. */

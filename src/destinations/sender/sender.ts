@@ -20,7 +20,7 @@ import {
 import { type Member, Pool } from './pool.ts'
 import type { Call, Service, Verdict } from './service.ts'
 import { verdictByStatus } from './status.ts'
-import { mayAskAgain, PoisonDetector, withScout } from './suspicion.ts'
+import { mayAskAgain, PoisonDetector, withProbe } from './suspicion.ts'
 import { Tally } from './tally.ts'
 
 const compress = promisify(gzip)
@@ -104,8 +104,8 @@ export class HttpSender implements Destination {
       if (verdict.is === 'failed') {
         const { problem } = verdict
         if (this.#service.needsOrder) problem.suspectAfter = undefined
-        if (failuresInARow++ === 0 && isUntouched && poisonDetector.needsScout(batch, problem)) {
-          stack = withScout([...stack, part])
+        if (failuresInARow++ === 0 && isUntouched && poisonDetector.needsProbe(batch, problem)) {
+          stack = withProbe([...stack, part])
           continue
         }
         const goesOn = mayAskAgain(problem)
@@ -133,7 +133,7 @@ export class HttpSender implements Destination {
       const { length: refusals } = tally.bareRefusals
       if (refusals >= BARE_REFUSALS_IN_ORDER && !this.#bareRefusals.hasTakenOthers(batch)) {
         if (refusals === BARE_REFUSALS_IN_ORDER * 2) return settingsFault(tally)
-        if (stack.length > 0) stack = withScout(stack)
+        if (stack.length > 0) stack = withProbe(stack)
       }
       if (verdict.is === 'mixed' && verdict.mendable?.length) {
         const { entries } = part
@@ -219,9 +219,9 @@ const settingsFault = ({ bareRefusals }: Tally): Problem => ({
 
 /** Notes what a verdict settles, and gives the parts that are still to be sent. */
 function settle(part: Part, verdict: Verdict, tally: Tally): Part[] {
-  if (verdict.is === 'indigestible' && part.entries.length > 1) return halves(part)
-  if (verdict.is === 'indigestible' && verdict.blames !== 'size') tally.bareRefusals.push(verdict)
-  if (verdict.is === 'indigestible' || verdict.is === 'refused') {
+  if (verdict.is === 'bisect' && part.entries.length > 1) return halves(part)
+  if (verdict.is === 'bisect' && verdict.blames !== 'size') tally.bareRefusals.push(verdict)
+  if (verdict.is === 'bisect' || verdict.is === 'refused') {
     for (const entry of part.entries) tally.refuse(entry, verdict.reason)
   }
   if (verdict.is !== 'mixed') return []

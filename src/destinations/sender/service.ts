@@ -7,8 +7,8 @@ export type Verdict =
   /** `confirmed` is for a back end that says only later whether they are safe. */
   | { is: 'accepted'; confirmed?: Promise<Problem | undefined> }
   | { is: 'failed'; problem: Problem }
-  /** It took none, because of the size or of some event that it doesn't name. */
-  | { is: 'indigestible'; reason: string; blames?: 'size' | 'data' }
+  /** It took none, because of the size or of some event that it doesn't name, so halves are sent. */
+  | { is: 'bisect'; reason: string; blames?: 'size' | 'data' }
   | { is: 'refused'; reason: string }
   /** Events that aren't listed were accepted. Places count from 0 within the request. */
   | {

@@ -44,7 +44,7 @@ export function reportsFailure({ json = {} }: Reply): boolean {
 }
 
 /** For a success status that is no delivery: a failure in the body, or a proxy's login page. */
-export function impostor(reply: Reply): Verdict {
+export function falseSuccess(reply: Reply): Verdict {
   if (!reportsFailure(reply)) {
     return failed(reply, 'config', `this is not the service's own reply: ${reply.text}`)
   }
@@ -56,7 +56,7 @@ export function verdictByStatus(reply: Reply): Verdict {
   const { status } = reply
   if (isSuccess(reply)) {
     const isPlain = reply.text.trim() === '' || (reply.json && !reportsFailure(reply))
-    return isPlain ? ACCEPTED : impostor(reply)
+    return isPlain ? ACCEPTED : falseSuccess(reply)
   }
   if (status < 400) {
     const target = URL.parse(reply.headers.get('location') ?? '')?.origin ?? 'another path'
@@ -68,7 +68,7 @@ export function verdictByStatus(reply: Reply): Verdict {
   // Servers answer 400 to a URL that says http:// where https:// is due.
   if (/HTTP request (?:was sent )?to (?:an )?HTTPS/.test(reply.text)) return failed(reply, 'config')
   return {
-    is: 'indigestible',
+    is: 'bisect',
     reason: reply.describe(),
     blames: status === 413 ? 'size' : undefined,
   }

@@ -9,7 +9,7 @@ export const SUSPECT_AFTER = { timeout: 1, error: 3, overload: 5 }
 
 const STRIKES = 10
 /** A back end that needs a second try for more than this share of its requests proves nothing. */
-const MAX_FLUKE_SHARE = 0.05
+const MAX_TRANSIENT_SHARE = 0.05
 
 /** What the earlier tries of a batch say about whether its events cause the failures. */
 interface Suspicion {
@@ -22,19 +22,19 @@ interface Suspicion {
   strikes: number
   /** The back end's counts at the last failure. */
   accepted: number
-  flukes: number
+  transients: number
 }
 
 /** Tells events that a back end always fails on from an outage, and from failures at random. */
 export class PoisonDetector {
   #accepted = 0
   /** Requests that failed, and then passed unchanged. */
-  #flukes = 0
+  #transients = 0
   readonly #byBatch = new WeakMap<Batch, Suspicion>()
 
   /** For a batch whose earlier failures this sender has not seen. */
   suspect(batch: Batch): void {
-    const counts = { accepted: this.#accepted, flukes: this.#flukes }
+    const counts = { accepted: this.#accepted, transients: this.#transients }
     this.#byBatch.set(batch, {
       failures: 0,
       standsAside: true,
@@ -48,11 +48,11 @@ export class PoisonDetector {
   noteAccepted(batch: Batch, part: Part): void {
     this.#accepted++
     const suspicion = this.#byBatch.get(batch)
-    if (suspicion?.isCulprit && part.entries.length < batch.count) this.#flukes++
+    if (suspicion?.isCulprit && part.entries.length < batch.count) this.#transients++
   }
 
   /** Whether one event should be tried alone, as nothing else shows if the back end works. */
-  needsScout(batch: Batch, problem: Problem): boolean {
+  needsProbe(batch: Batch, problem: Problem): boolean {
     const suspicion = this.#poisonIn(batch, problem)
     return suspicion?.accepted === this.#accepted && batch.count > 1 && mayAskAgain(problem)
   }
@@ -72,7 +72,7 @@ export class PoisonDetector {
   /** Learns from a try. If it found culprits, they are the last batch to retry. */
   note(batch: Batch, { retry, refused }: Outcome, hasCulprits: boolean): void {
     const before = this.#byBatch.get(batch)
-    if (before && !retry && !refused) this.#flukes++
+    if (before && !retry && !refused) this.#transients++
     if (!retry) return
     const { suspectAfter, mayBeLocal } = retry.problem
     const limit = suspectAfter ?? (mayBeLocal ? SUSPECT_AFTER.error : undefined)
@@ -89,7 +89,7 @@ export class PoisonDetector {
         isCulprit: isStruck || before?.isCulprit === true,
         strikes: isStruck ? this.#strikesAfter(before) : this.#standingStrikes(before),
         accepted: this.#accepted,
-        flukes: this.#flukes,
+        transients: this.#transients,
       })
     }
     retry.standsAside = standsAside
@@ -114,8 +114,8 @@ export class PoisonDetector {
     return !suspicion || this.#wasFlakySince(suspicion) ? 0 : suspicion.strikes
   }
 
-  #wasFlakySince({ flukes, accepted }: Suspicion): boolean {
-    return this.#flukes - flukes > MAX_FLUKE_SHARE * (this.#accepted - accepted)
+  #wasFlakySince({ transients, accepted }: Suspicion): boolean {
+    return this.#transients - transients > MAX_TRANSIENT_SHARE * (this.#accepted - accepted)
   }
 }
 
@@ -127,7 +127,7 @@ export const mayAskAgain = (problem: Problem): boolean =>
   problem.suspectAfter !== undefined && !asksToWait(problem)
 
 /** Takes a random event out of its part, and puts it on top of the stack as a part of its own. */
-export function withScout(stack: Part[]): Part[] {
+export function withProbe(stack: Part[]): Part[] {
   const anyOf = (length: number) => Math.floor(Math.random() * length)
   const turn = anyOf(stack.length)
   const part = stack[turn]

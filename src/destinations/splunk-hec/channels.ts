@@ -1,7 +1,7 @@
 import { steadyClock } from '../../core/clock.ts'
 import type { Problem } from '../destination.ts'
 import type { Client, Reply } from '../sender/client.ts'
-import { type AckSettings, Route } from './route.ts'
+import { type AckSettings, Session } from './session.ts'
 
 /** Behind a load balancer with cookies, so many channels share the load. */
 const STICKY_CHANNELS = 8
@@ -24,7 +24,7 @@ class Channel {
   readonly bornAt: number
   readonly ids = new Set<number>()
   /** That of its next request. */
-  route: Route
+  session: Session
   /** Its requests under way, and its ids that are outstanding. */
   load = 0
   isRetired = false
@@ -32,7 +32,7 @@ class Channel {
 
   constructor(settings: AckSettings) {
     this.bornAt = settings.clock.now()
-    this.route = new Route(settings, this, '')
+    this.session = new Session(settings, this, '')
   }
 }
 
@@ -56,22 +56,22 @@ export class Channels {
 
   ticket(): Ticket {
     const channel = this.#choose()
-    const { route } = channel
-    const { highestId } = route
+    const { session } = channel
+    const { highestId } = session
     channel.load++
     return {
-      headers: route.headers,
+      headers: session.headers,
       confirm: async (id, reply, signal) => {
-        const taken = route.after(reply)
-        if (taken !== route) {
+        const taken = session.after(reply)
+        if (taken !== session) {
           this.#isSticky = true
-          if (channel.route.cookie === '') channel.route = taken
-          else if (channel.route.cookie !== taken.cookie) channel.isRetired = true
+          if (channel.session.cookie === '') channel.session = taken
+          else if (channel.session.cookie !== taken.cookie) channel.isRetired = true
         }
         channel.isAmbiguous ||= channel.ids.has(id)
         channel.ids.add(id)
         channel.load++
-        const problem = await taken.confirm(id, taken === route ? highestId : -1, signal)
+        const problem = await taken.confirm(id, taken === session ? highestId : -1, signal)
         channel.load--
         return problem
       },
@@ -91,7 +91,9 @@ export class Channels {
     const oldest = now - LIFE_MILLISECONDS
     const open = this.#open.filter(({ isRetired, bornAt }) => !isRetired && bornAt > oldest)
     // Until its cookie comes, a channel's requests could each go to another indexer.
-    const ready = open.filter(({ route, load }) => !this.#isSticky || route.cookie || load === 0)
+    const ready = open.filter(
+      ({ session, load }) => !this.#isSticky || session.cookie || load === 0,
+    )
     const isEnough = ready.length > 0 && open.length >= (this.#isSticky ? STICKY_CHANNELS : 1)
     const channel = isEnough
       ? ready.reduce((best, other) => (other.load < best.load ? other : best))

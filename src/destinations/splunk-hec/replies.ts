@@ -2,7 +2,7 @@ import type { Problem } from '../destination.ts'
 import type { Reply } from '../sender/client.ts'
 import type { Part } from '../sender/parts.ts'
 import type { Verdict } from '../sender/service.ts'
-import { failed, impostor, isSuccess, problemOf, reportsFailure } from '../sender/status.ts'
+import { failed, falseSuccess, isSuccess, problemOf, reportsFailure } from '../sender/status.ts'
 
 const SUCCESS_CODES = new Set([0, 24, 25, 200])
 const CONFIG_CODES = new Set([1, 2, 3, 4, 10, 11, 14, 16, 21, 22, 28])
@@ -28,7 +28,7 @@ export function readHecReply(
   confirm: Confirm,
 ): Verdict | undefined {
   if (isSuccess(reply)) {
-    return isHecSuccess(reply) ? { is: 'accepted', confirmed: confirm() } : impostor(reply)
+    return isHecSuccess(reply) ? { is: 'accepted', confirmed: confirm() } : falseSuccess(reply)
   }
   const code = Number(reply.json?.code)
   if (CONFIG_CODES.has(code)) return failed(reply, 'config')
@@ -39,7 +39,7 @@ export function readHecReply(
   const reported = reply.json?.['invalid-event-number']
   const isBadEvent = reply.status === 400 && BAD_EVENT_CODES.has(code)
   if (typeof reported !== 'number' || !Number.isInteger(reported)) {
-    return isBadEvent ? { is: 'indigestible', reason: reply.describe(), blames: 'data' } : undefined
+    return isBadEvent ? { is: 'bisect', reason: reply.describe(), blames: 'data' } : undefined
   }
   // Code 7 counts from 1. Whether "busy" does is unknown, and a duplicate is better than a loss.
   const place = isBadEvent && code !== INCORRECT_INDEX ? reported : Math.max(0, reported - 1)

@@ -18,7 +18,7 @@ export interface Share {
   bytes: number
 }
 
-interface Manner {
+interface WriteOptions {
   time: number
   /** The records will be taken soon, and are worth keeping in memory. */
   isNearFront: boolean
@@ -47,7 +47,7 @@ export class LaneWriter {
     this.#ring = ring
   }
 
-  write({ parcels, bytes }: Share, { time, isNearFront, isDraft }: Manner): void {
+  write({ parcels, bytes }: Share, { time, isNearFront, isDraft }: WriteOptions): void {
     const segment = this.#segmentWithRoom(bytes)
     let offset = segment.end
     for (const draft of draftFrames(parcels)) {

@@ -53,10 +53,10 @@ export class Lane {
   async write(share: Share, isDraft: boolean): Promise<void> {
     this.#writtenAt = steadyClock(this.#host.clock).now()
     const isNearFront = this.#waitingBytes < RING_BYTES && this.name !== HELD_LANE
-    const manner = { time: this.#host.clock.now(), isNearFront, isDraft }
+    const options = { time: this.#host.clock.now(), isNearFront, isDraft }
     if (!this.#writer.active) this.#lock.renew()
     try {
-      this.#writer.write(share, manner)
+      this.#writer.write(share, options)
       await this.#writer.sync()
       if (this.#isInPlace()) return
     } catch (error) {
@@ -64,7 +64,7 @@ export class Lane {
     }
     this.#writer.undo()
     this.#restore()
-    this.#writer.write(share, manner)
+    this.#writer.write(share, options)
     await this.#writer.sync()
     if (!this.#isInPlace()) throw new Error("The queue's files are being deleted")
   }

@@ -21,7 +21,7 @@ export class SavedCheckpoints {
   }
 
   #at<Result>(name: string, use: (stream: string, subject: string) => Promise<Result>) {
-    return this.#jetStream.patiently(async () => {
+    return this.#jetStream.withRetries(async () => {
       const { stream, subject } = await openLatestOnly(this.#jetStream, 'checkpoints', '.*')
       return use(stream, `${subject}.${tokenOf(name)}`)
     })

@@ -22,7 +22,7 @@ export async function openNatsQueue(config: NatsConfig, host: Host): Promise<Nat
   const queue = new NatsQueue(jetStream)
   try {
     if (!jetStream.connection.info?.jetstream) throw new Error('the server runs without JetStream')
-    await jetStream.patiently(() => queue.refresh())
+    await jetStream.withRetries(() => queue.refresh())
     return queue
   } catch (error) {
     await queue.close()

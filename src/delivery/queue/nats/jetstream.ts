@@ -139,7 +139,7 @@ export class JetStream {
   }
 
   /** Tries again while JetStream gives no verdict, as during a reconnection or an election. */
-  async patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  async withRetries<Result>(attempt: () => Promise<Result>): Promise<Result> {
     const clock = steadyClock(this.host.clock)
     const deadline = clock.now() + PATIENCE_MILLISECONDS
     for (;;) {

@@ -6,7 +6,7 @@ import { messageOf } from '../../../core/log.ts'
 import type { Parcel } from '../../../event/batch.ts'
 import type { StoredBatch } from '../queue.ts'
 import { apiCodeOf, type JetStream } from './jetstream.ts'
-import { aboutOf, headersOf, type Message, piecesOf, readAbout } from './message.ts'
+import { headerOf, type Message, piecesOf, readHeader, writeHeader } from './message.ts'
 import { openLaneStream, tokenOf } from './stream-setup.ts'
 
 /** NATS is at its best with messages of this size, whatever a server allows. */
@@ -62,23 +62,23 @@ export class LaneStream {
 
   /** Resolves when JetStream has stored the parcel. */
   async store(parcel: Parcel): Promise<void> {
-    const about = aboutOf(parcel)
+    const header = headerOf(parcel)
     const subject = this.batches.replace('*', String(parcel.count))
     const room = this.maxMessageBytes - HEADER_ROOM_BYTES
-    if (about.size + Buffer.byteLength(JSON.stringify(about)) <= room) {
-      await this.#publish(subject, parcel.bytes, headersOf(about))
+    if (header.size + Buffer.byteLength(JSON.stringify(header)) <= room) {
+      await this.#publish(subject, parcel.bytes, writeHeader(header))
       return
     }
     const list = Buffer.from(JSON.stringify(await this.#storePieces(parcel.bytes, room)))
-    await this.#publish(subject, list, headersOf({ ...about, inPieces: true }))
+    await this.#publish(subject, list, writeHeader({ ...header, inPieces: true }))
   }
 
   /** The first message from this sequence number on, as any replica has it. */
   async messageFrom(sequence: number): Promise<Message | undefined> {
     const found = await this.#firstOn(this.batches, sequence)
     if (!found) return undefined
-    const about = readAbout(found.header)
-    return { sequence: found.seq, queuedAt: found.time.getTime(), about, body: found.data }
+    const header = readHeader(found.header)
+    return { sequence: found.seq, queuedAt: found.time.getTime(), header, body: found.data }
   }
 
   /** Joins messages that have one label. Those whose pieces are gone were delivered before. */
@@ -86,16 +86,16 @@ export class LaneStream {
     const parts: Uint8Array[] = []
     let count = 0
     for (const message of messages) {
-      const { inPieces } = message.about
+      const { inPieces } = message.header
       const bodies = inPieces ? await this.#readPieces(message) : [message.body]
       if (!bodies) continue
       parts.push(...bodies)
-      count += message.about.count
+      count += message.header.count
     }
     if (parts.length === 0) return undefined
-    const [{ about, queuedAt }] = messages
-    const { sender, deadReason, diverted, passed } = about
-    const flat = messages.every((message) => message.about.flat)
+    const [{ header, queuedAt }] = messages
+    const { sender, deadReason, diverted, passed } = header
+    const flat = messages.every((message) => message.header.flat)
     const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts)
     return { bytes, count, flat, sender, deadReason, diverted, passed, queuedAt }
   }
@@ -105,7 +105,7 @@ export class LaneStream {
     const { jetStream } = this
     for (const sequence of sequences) {
       const removal = jetStream
-        .patiently(() => jetStream.manager.streams.deleteMessage(this.name, sequence, false))
+        .withRetries(() => jetStream.manager.streams.deleteMessage(this.name, sequence, false))
         .catch((error) => {
           // The server's own refusal means that the message is gone already.
           if (apiCodeOf(error) !== undefined || jetStream.connection.isClosed()) return
@@ -146,7 +146,7 @@ export class LaneStream {
   /** Gives its sequence number. The id lets the server ignore a retry of what it has stored. */
   #publish(subject: string, body: Uint8Array, headers?: MsgHdrs): Promise<number> {
     const options = { headers, msgID: nuid.next() }
-    return this.jetStream.patiently(async () => {
+    return this.jetStream.withRetries(async () => {
       const { seq } = await this.whenOpen(() => this.#client.publish(subject, body, options))
       if (seq === 0) throw new Error('JetStream has not confirmed the batch')
       return seq
@@ -188,7 +188,7 @@ export class LaneStream {
           pieces.push(piece.data)
           continue
         }
-        const details = { subject: this.lane, events: message.about.count }
+        const details = { subject: this.lane, events: message.header.count }
         host.log.warn('A large batch came again after its pieces were removed', details)
         return undefined
       }

@@ -27,7 +27,7 @@ export class Lane {
       const { messages, leftMore, done, release } = taken
       try {
         const { stream } = this
-        const batch = await stream.jetStream.patiently(() => stream.batchOf(messages))
+        const batch = await stream.jetStream.withRetries(() => stream.batchOf(messages))
         if (batch) {
           const amount = { events: batch.count, bytes: batch.bytes.length }
           return { batch, leftMore, receipt: this.#counting({ done, release }, amount) }
@@ -46,7 +46,7 @@ export class Lane {
     const { jetStream } = stream
     const { state } = await jetStream.manager.streams.info(stream.name)
     for (let next = state.first_seq; next <= state.last_seq; ) {
-      const message = await jetStream.patiently(() => stream.messageFrom(next))
+      const message = await jetStream.withRetries(() => stream.messageFrom(next))
       if (!message) return
       const batch = await stream.batchOf([message])
       if (batch) yield batch

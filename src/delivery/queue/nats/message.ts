@@ -11,7 +11,7 @@ export const FORMAT_VERSION = 1
 const HEADER = 'Breakwater'
 const LONGEST_REASON = 500
 
-export interface About extends Label {
+export interface Header extends Label {
   version: number
   count: number
   flat: boolean
@@ -23,11 +23,11 @@ export interface About extends Label {
 export interface Message {
   sequence: number
   queuedAt: number
-  about: About
+  header: Header
   body: Uint8Array
 }
 
-export function aboutOf({
+export function headerOf({
   bytes,
   count,
   flat,
@@ -35,21 +35,21 @@ export function aboutOf({
   deadReason,
   diverted,
   passed,
-}: Parcel): About {
+}: Parcel): Header {
   const label = { sender, deadReason: deadReason?.slice(0, LONGEST_REASON), diverted, passed }
   return { version: FORMAT_VERSION, count, flat, size: bytes.length, ...label }
 }
 
-export function headersOf(about: About): MsgHdrs {
+export function writeHeader(header: Header): MsgHdrs {
   const written = headers()
-  written.set(HEADER, JSON.stringify(about))
+  written.set(HEADER, JSON.stringify(header))
   return written
 }
 
-export function readAbout(written: MsgHdrs | undefined): About {
-  const about = JSON.parse(written?.get(HEADER) || '{}')
-  checkVersion(about.version, 'A message')
-  return about
+export function readHeader(written: MsgHdrs | undefined): Header {
+  const header = JSON.parse(written?.get(HEADER) || '{}')
+  checkVersion(header.version, 'A message')
+  return header
 }
 
 export function checkVersion(version: unknown, holder: string): void {
@@ -60,5 +60,5 @@ export function checkVersion(version: unknown, holder: string): void {
   )
 }
 
-export const piecesOf = ({ about, body }: Message): number[] =>
-  about.inPieces ? JSON.parse(new TextDecoder().decode(body)) : []
+export const piecesOf = ({ header, body }: Message): number[] =>
+  header.inPieces ? JSON.parse(new TextDecoder().decode(body)) : []

@@ -85,7 +85,7 @@ export class OrderedReader implements Reader {
 
   #read(starts: number[]): Promise<(Message | undefined)[]> {
     const stream = this.#stream
-    return stream.jetStream.patiently(() =>
+    return stream.jetStream.withRetries(() =>
       stream.whenOpen(() => Promise.all(starts.map((start) => stream.messageFrom(start)))),
     )
   }

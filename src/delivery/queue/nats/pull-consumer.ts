@@ -5,7 +5,7 @@ import type { Changes } from '../changes.ts'
 import type { Receipt } from '../queue.ts'
 import { apiCodeOf } from './jetstream.ts'
 import type { LaneStream } from './lane-stream.ts'
-import { type Message, piecesOf, readAbout } from './message.ts'
+import { type Message, piecesOf, readHeader } from './message.ts'
 
 const CONSUMER = 'collectors'
 const MOST_COLLECTORS = 4096
@@ -149,7 +149,7 @@ export class PullConsumer {
     const [sequence, , time, pending] = tokens.slice(tokens.length > 9 ? 7 : 5).map(Number)
     this.hasBacklog = pending > 0
     if (this.#held.has(sequence)) return
-    const message = { sequence, queuedAt: millis(time), about: readAbout(headers), body }
+    const message = { sequence, queuedAt: millis(time), header: readHeader(headers), body }
     this.#held.set(sequence, { reply, pieces: piecesOf(message) })
     this.#onMessage(message)
   }

@@ -28,7 +28,7 @@ export class SharedReader implements Reader {
     this.#changes = new Changes(stream.jetStream.host.clock)
     this.#consumer = new PullConsumer(stream, this.#changes, (message) => {
       this.#waiting.push(message)
-      this.#waitingBytes += message.about.size
+      this.#waitingBytes += message.header.size
       this.#usualBytes += (message.body.length - this.#usualBytes) / 4
       if (this.#takers === 0 && this.#waiting.length === 1) this.#giveBackSoon()
     })
@@ -84,16 +84,16 @@ export class SharedReader implements Reader {
   }
 
   #cut(bytes: number): Taken {
-    const label = labelText(this.#waiting[0].about)
+    const label = labelText(this.#waiting[0].header)
     const messages: Message[] = []
     let size = 0
     let isFull = false
     this.#waiting = this.#waiting.filter((message) => {
-      if (labelText(message.about) !== label) return true
-      isFull ||= size > 0 && size + message.about.size > bytes
+      if (labelText(message.header) !== label) return true
+      isFull ||= size > 0 && size + message.header.size > bytes
       if (isFull) return true
       messages.push(message)
-      size += message.about.size
+      size += message.header.size
       return false
     })
     this.#waitingBytes -= size

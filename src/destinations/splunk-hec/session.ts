@@ -43,14 +43,14 @@ interface ChannelState {
  * A channel on one indexer, to which a load balancer's cookies lead. One poll asks for all the ids
  * that are outstanding there.
  */
-export class Route {
+export class Session {
   readonly cookie: string
   readonly headers: Record<string, string>
   /** The highest id given out so far. */
   highestId = -1
   readonly #settings: AckSettings
   readonly #channel: ChannelState
-  readonly #successors = new Map<string, Route>()
+  readonly #successors = new Map<string, Session>()
   readonly #waiters = new Map<number, Waiter>()
   /** The ids that are waited for, and those that were given up. */
   readonly #unconfirmed = new Set<number>()
@@ -71,13 +71,14 @@ export class Route {
     }
   }
 
-  /** The route that a request really took, which set out on this one. */
-  after(reply: Reply): Route {
+  /** The session that a request really took, which set out on this one. */
+  after(reply: Reply): Session {
     const cookie = this.#cookieAfter(reply)
     if (cookie === this.cookie) return this
-    const route = this.#successors.get(cookie) ?? new Route(this.#settings, this.#channel, cookie)
-    this.#successors.set(cookie, route)
-    return route
+    const session =
+      this.#successors.get(cookie) ?? new Session(this.#settings, this.#channel, cookie)
+    this.#successors.set(cookie, session)
+    return session
   }
 
   /** `highestBefore` is `highestId` as it was when the request set out. */
