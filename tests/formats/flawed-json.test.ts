@@ -1,4 +1,4 @@
-import { expect, test } from 'bun:test'
+import { describe, expect, test } from 'bun:test'
 import * as fc from 'fast-check'
 import { encodeText } from '../../src/core/bytes.ts'
 import { parseLoosely } from '../../src/formats/json/mend.ts'
@@ -71,4 +71,37 @@ test.each(FLAWED)('%s is sent as it came if no key is edited', (text) => {
   const [event] = pipeline([{ id: 'serde', conf: { type: 'json' } }]).run(text)
   expect(JSON.parse(sent(event)).event).toBe(text)
   expect(run({ type: 'json' }, text).raws).toEqual([text])
+})
+
+describe('JSON over maxEventBytes', () => {
+  const filler = 'x'.repeat(3000)
+  const line = JSON.stringify({ before: filler, password: 'hush'.repeat(800), after: filler })
+  const reserialize = (conf) => ({
+    id: 'serde',
+    conf: { type: 'json', mode: 'reserialize', ...conf },
+  })
+
+  function outcome(step, text = line) {
+    const pieces = run({ type: 'json', maxEventBytes: 2000 }, `${text}\n{"password":"hush"}`).all
+    const { run: through, deadLetters } = pipeline([step])
+    const passed = through(...pieces).map((event) => event.raw)
+    return { passed, held: deadLetters.map((event) => event.raw) }
+  }
+
+  test.each([
+    REMOVE,
+    { id: 'eval', conf: { remove: ['pass*'] } },
+    reserialize({ remove: ['password'] }),
+    reserialize({ keep: ['before'] }),
+  ])('is held back from where it has a key that %j removes', (step) => {
+    const { passed, held } = outcome(step)
+    expect(passed.join('')).not.toContain('hush')
+    expect([...passed.slice(0, -1), ...held].join('')).toBe(line)
+    expect(passed.at(-1)).toBe('{}')
+  })
+
+  test('passes if it lacks the key, or if _raw is to be kept', () => {
+    expect(outcome(REMOVE, line.replace('password', 'greeting')).held).toEqual([])
+    expect(outcome({ id: 'eval', conf: { remove: ['*'], keep: ['_raw'] } }).held).toEqual([])
+  })
 })

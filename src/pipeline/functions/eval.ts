@@ -2,11 +2,12 @@ import * as v from 'valibot'
 import { at } from '../../core/schema/config-error.ts'
 import { option, section } from '../../core/schema/section.ts'
 import { isRecord } from '../../core/values.ts'
-import { BUILT_IN_NAMES } from '../../event/names.ts'
+import { BUILT_IN_NAMES, isReserved } from '../../event/names.ts'
 import { perShape } from '../../formats/slots/shape.ts'
 import type { Slots } from '../../formats/slots/slots.ts'
 import { editFunction } from './function-type.ts'
 import { assignmentSchema, compileAssignments, type Edit, inOrder } from './support/assignments.ts'
+import { oversizedJsonCheck } from './support/oversized.ts'
 import { names } from './support/schemas.ts'
 import { ANY_DEPTH, mapChildren, selectionOf, type Visit } from './support/selection.ts'
 
@@ -32,6 +33,9 @@ function compileRemovals(removeTerms: string[], keepTerms: string[], isCribl: bo
   const edits = remove.exact
     .filter((field) => !keep.matches(field.keys.join('.')))
     .map<Edit>((field) => field.remove)
+  const keepsRaw = keep.matches('_raw') || !selectionOf([...removeTerms, '*']).matches('_raw')
+  const keys = removeTerms.filter((term) => (term.includes('*') ? !keepsRaw : !isReserved(term)))
+  if (keys.length > 0 && !isCribl) edits.unshift(oversizedJsonCheck(keys))
   if (!remove.hasWildcards) return edits
 
   const isRemoved = (path: string) => remove.matches(path) && !keep.matches(path)
@@ -63,7 +67,6 @@ function compileRemovals(removeTerms: string[], keepTerms: string[], isCribl: bo
     }
   }
 
-  const keepsRaw = keep.matches('_raw') || !selectionOf([...removeTerms, '*']).matches('_raw')
   const parts = BUILT_IN_NAMES.filter(
     (name) => isTouched(name) && (name !== '_raw' || isCribl || !keepsRaw),
   ).map((name) => ({ name, goesWhole: goesWhole(name), staysPlain: !isRemoved(name) }))

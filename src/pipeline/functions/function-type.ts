@@ -45,6 +45,11 @@ export interface FlowContext extends FunctionContext {
   forEach: ForEach
 }
 
+/** Makes the event a dead letter. Its message is stored, so it must not quote the event. */
+export class UnsafeToSend extends Error {
+  override name = 'UnsafeToSend'
+}
+
 interface BaseType<Schema extends v.GenericSchema> {
   /** Of the function's `conf`. */
   schema: Schema

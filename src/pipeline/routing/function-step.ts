@@ -1,7 +1,12 @@
 import { EVENTS_DROPPED, type Metric } from '../../core/metrics.ts'
 import { at } from '../../core/schema/config-error.ts'
 import type { Event, Sink } from '../../event/event.ts'
-import type { EditType, FlowContext, FunctionContext } from '../functions/function-type.ts'
+import {
+  type EditType,
+  type FlowContext,
+  type FunctionContext,
+  UnsafeToSend,
+} from '../functions/function-type.ts'
 import { functionType } from '../functions/index.ts'
 import type { FunctionConfig } from './schema.ts'
 import { failureReporter, kindOfError, rescued, rethrow, type Scope } from './scope.ts'
@@ -82,6 +87,7 @@ export function compileFunction(
       }
     } catch (error) {
       report(error)
+      if (error instanceof UnsafeToSend) return scope.deadLetter(event, place, error.message)
       if (failsClosed)
         return scope.deadLetter(event, place, `${config.id} failed with ${kindOfError(error)}`)
       if (conditional) return skip(event)

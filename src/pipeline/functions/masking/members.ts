@@ -1,10 +1,11 @@
 import { remember } from '../../../core/remember.ts'
 import { wildcardList } from '../../../core/wildcards.ts'
 import { type Event, isReserved } from '../../../event/event.ts'
-import { type FieldPath, parsePath } from '../../../event/field-path.ts'
+import type { FieldPath } from '../../../event/field-path.ts'
 import { PairReader } from '../../../formats/key-value/index.ts'
 import { slotsWhere } from '../../../formats/slots/shape.ts'
 import { CUT_CONTEXT } from '../../breakers/cut.ts'
+import { lastKeysOf, QUOTED_KEY } from '../support/oversized.ts'
 import { isJson, jsonStartIn, readScalars, type Scalar } from './json-text.ts'
 import type { Masking } from './masking.ts'
 import { EVERYWHERE, type Place } from './places.ts'
@@ -14,7 +15,6 @@ import { readMarkup } from './xml-text.ts'
 const JSON_START = /\{\s*["']|^\s*\[\s*\{/
 /** Unlike a row or XML, JSON and `key=value` name each value where it stands. */
 const NAMES_VALUES = /^(?!\s*<[?A-Za-z])[\s\S]*?(?:\{\s*["']|\w=[^\s=,])/
-const QUOTED_KEY = /["']([^"'\\]{1,256})["']\s*:/g
 const DATA_NAME = /^[^\p{L}]{6,}$|.(?:@|%40).|\d[\d .:-]{5}\d|\d[a-zA-Z]+\d[a-zA-Z]+\d/u
 const CEF_VALUE_END = /\s[\w.]+=|$/g
 const XML_ROOT = /^(?:<\d+>[^<]*[:\]-] |\s*)(?:<[?!][^>]*>\s*)*<([A-Za-z][\w:.-]*)/
@@ -77,9 +77,7 @@ export function compileMembers(
   exact: readonly FieldPath[],
   masksRaw: boolean,
 ) {
-  const lastKeys = terms.flatMap((term) =>
-    term.trim()[0] === '!' ? [] : parsePath(term).slice(-1),
-  )
+  const lastKeys = lastKeysOf(terms)
   const isLastKey = wildcardList(lastKeys)
   const literals = lastKeys.map((key) => /[\w.-]+/.exec(key)?.[0] ?? '')
   const hasWildcards = terms.some((term) => term.includes('*'))

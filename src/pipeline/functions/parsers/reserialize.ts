@@ -6,6 +6,7 @@ import { completed, mendText } from '../../../formats/json/mend.ts'
 import { pairFilter } from '../../../formats/key-value/index.ts'
 import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
+import { oversizedJsonCheck } from '../support/oversized.ts'
 import { compileFieldFilter } from './field-filter.ts'
 import { columnsOf, type SerdeConf } from './serde-schema.ts'
 import { dialectOf, isRowType, pairSyntaxOf } from './syntax.ts'
@@ -24,10 +25,16 @@ export function compileReserialize(conf: SerdeConf, context: FunctionContext): R
       const kept = filter ? filter.prune(event, parsed) : parsed
       return typeof value === 'string' ? editedJson(value, parsed, kept) : stringifyJson(kept)
     }
-    // A flaw must not save a field from being removed.
-    return (value, event) =>
-      rewrite(value, event) ??
-      (Cut.of(event) ? undefined : rewrite(mendText(completed(textOf(value).trimStart())), event))
+    const checkOversized = oversizedJsonCheck(
+      filter && conf.remove.length === 0 ? ['*'] : conf.remove,
+    )
+    return (value, event) => {
+      const text = rewrite(value, event)
+      if (text !== undefined) return text
+      // A flaw must not save a field from being removed.
+      if (!Cut.of(event)) return rewrite(mendText(completed(textOf(value).trimStart())), event)
+      checkOversized(event)
+    }
   }
 
   if (type !== 'kvp' && !isRowType(type)) throw new Error(`The type ${type} can only extract`)
