@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test'
-import { createHash } from 'node:crypto'
+import { createHash, createHmac } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join, parse } from 'node:path'
-import { gunzipSync, gzipSync } from 'node:zlib'
+import { crc32, gunzipSync, gzipSync } from 'node:zlib'
 import { configsAt } from '../destinations/configs.ts'
 import {
   EVENT,
@@ -28,6 +28,16 @@ const LIBRARY = {
   md5: ['C.Mask.md5(user)', hashOf('md5')],
   sha2: ['C.Mask.sha256(user)', hashOf('sha256')],
   sha3: ['C.Mask.sha3_256(user)', hashOf('sha3-256')],
+  crc: ["C.Mask.crc32('\\ud800')", crc32('\ufffd').toString(16)],
+  ...Object.fromEntries(
+    ['sha224', 'sha512-256', 'sha3-224', 'sha3-384', 'ripemd160'].map((name) => [
+      name.replace('-', '_'),
+      [
+        `C.Crypto.createHmac(user, 'key', '${name}')`,
+        createHmac(name, 'key').update('zoë').digest('hex'),
+      ],
+    ]),
+  ),
   unpacked: ['C.Decode.gzip(C.Encode.gzip(user))', 'zoë'],
   zoned: ["C.Time.strftime(0, '%H:%M', 'Asia/Kolkata')", '05:30'],
 }
@@ -53,6 +63,14 @@ const inPieces = (bytes, size) =>
 const routed = (sink, special) => ({
   sources: [
     hecSource({ authTokens: [{ token: TOKEN }, { token: ACK_TOKEN, useACK: true }] }),
+    { id: 'aws', type: 'firehose', paths: ['/aws'], authTokens: [{ token: 'clé-1' }] },
+    {
+      id: 'hook',
+      type: 'http',
+      paths: ['/hook'],
+      authTokens: [{ token: 'clé-2' }],
+      headerFields: ['X-Team'],
+    },
     ...SAMPLES.map(({ id }) => ({
       id: `sample-${id}`,
       type: 'splunk_hec',
@@ -144,6 +162,22 @@ describe.each(Object.entries(RUNTIMES))('on %s', (_runtime, start) => {
     const [one, two, first, last] = await texts()
     expect([one, two, last]).toEqual(['one', 'two', '🎉 end'])
     expect(first).toMatch(/^日本語\r?\n {2}über$/)
+  })
+
+  test.each(['Zürich', '日本 🎉'])('reads %s in a header as UTF-8', async (team) => {
+    const asBytes = (text) => Buffer.from(text).toString('latin1')
+    await relay.post('/hook', 'one', {
+      authorization: asBytes('Bearer clé-2'),
+      'x-team': asBytes(team),
+    })
+    await relay.post('/aws', JSON.stringify({ requestId: '1', records: [{ data: btoa('two') }] }), {
+      'x-amz-firehose-access-key': asBytes('clé-1'),
+      'x-amz-firehose-common-attributes': asBytes(JSON.stringify({ commonAttributes: { team } })),
+    })
+    expect((await relay.delivered()).events).toMatchObject([
+      { event: 'one', fields: { 'x-team': team } },
+      { event: 'two', fields: { team } },
+    ])
   })
 
   test('takes a body of several megabytes', async () => {

@@ -59,7 +59,7 @@ export const Mask = {
   sha512: hashing('sha512'),
   sha3_256: hashing('sha3-256'),
   sha3_512: hashing('sha3-512'),
-  crc32: ofText((text) => zlib.crc32(text).toString(16).padStart(8, '0')),
+  crc32: ofText((text) => zlib.crc32(bytesOf(text)).toString(16).padStart(8, '0')),
   REDACTED: 'REDACTED',
   repeat: (length?: Length, pattern: unknown = 'X') =>
     String(pattern).repeat(countOf(length ?? DEFAULT_LENGTH)),

@@ -12,6 +12,7 @@ import { OPEN_BRACE, OPEN_BRACKET } from '../../formats/json/scanner.ts'
 import { Slots, shared } from '../../formats/slots/slots.ts'
 import { encodingOf } from '../binary.ts'
 import { decoding } from '../decoding.ts'
+import { headerText } from '../http/header-text.ts'
 import type { HttpRequest } from '../http/request.ts'
 import { brokenFurther, countSkipped, type Part } from '../records.ts'
 import { Refusal } from '../replies.ts'
@@ -74,8 +75,7 @@ export class FirehoseBatch {
     this.#streamArn = headers.get('x-amz-firehose-source-arn') ?? undefined
     const header = headers.get('x-amz-firehose-common-attributes')
     if (!header) return
-    // A header holds one character for each byte.
-    const parsed = v.safeParse(attributesHeader, Buffer.from(header, 'latin1').toString())
+    const parsed = v.safeParse(attributesHeader, headerText(header))
     if (!parsed.success) throw malformed('The common attributes are not an object of strings')
     this.#attributes = shared(Slots.fromObject(parsed.output.commonAttributes))
   }

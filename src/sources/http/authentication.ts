@@ -2,6 +2,7 @@ import { Buffer } from 'node:buffer'
 import { remember } from '../../core/remember.ts'
 import { Refusal } from '../replies.ts'
 import { type Sender, tokenChecker } from '../senders.ts'
+import { headerText } from './header-text.ts'
 import type { HttpRequest } from './request.ts'
 
 /** Gives the sender of a request, or throws Splunk's refusal. */
@@ -36,7 +37,7 @@ export function authenticator(
   const anonymous = senders.find((sender) => sender.secret === undefined)
   const senderWith = tokenChecker(senders)
   // Only a right header is remembered, and is found again by its hash.
-  const senderBy = remember((authorization) => senderWith(tokenIn(authorization)))
+  const senderBy = remember((authorization) => senderWith(tokenIn(headerText(authorization))))
   return ({ headers, query }) => {
     if (anonymous && senders.length === 1) return anonymous
     if (query.token) {
@@ -45,7 +46,7 @@ export function authenticator(
       return sender
     }
     const own = ownToken?.(headers)
-    if (own) return senderWith(own)
+    if (own) return senderWith(headerText(own))
     const authorization = headers.get('authorization')
     if (authorization) return senderBy(authorization)
     if (anonymous) return anonymous

@@ -6,6 +6,7 @@ import { reveal, secret } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { described, section } from '../../core/schema/section.ts'
 import { Refusal } from '../replies.ts'
+import { headerText } from './header-text.ts'
 
 /** What a request's headers say of its body. */
 interface Claim {
@@ -74,7 +75,7 @@ export function signatureChecker(config: SignatureConfig, host: Host) {
     return bytes
   })
   return (headers: Headers) => {
-    const claim = scheme.claim((name) => headers.get(name) ?? '')
+    const claim = scheme.claim((name) => headerText(headers.get(name) ?? ''))
     const { prefix, timestamp } = claim
     const signatures = claim.signatures.split(' ')
     if (!claim.signatures) throw refused('The request is not signed')
@@ -86,9 +87,7 @@ export function signatureChecker(config: SignatureConfig, host: Host) {
     }
     return async (body: Uint8Array): Promise<void> => {
       const { createHmac } = await import('node:crypto')
-      const expected = scheme.spell(
-        createHmac('sha256', key).update(prefix, 'latin1').update(body).digest(),
-      )
+      const expected = scheme.spell(createHmac('sha256', key).update(prefix).update(body).digest())
       if (!signatures.some((signature) => isSameSecret(signature, expected))) {
         throw refused('The signature does not match the body')
       }

@@ -8,6 +8,7 @@ import { parseObject } from '../../formats/json/object.ts'
 import type { Framer } from '../decoding.ts'
 import { Refusal, reply } from '../replies.ts'
 import type { Sender } from '../senders.ts'
+import { headerText } from './header-text.ts'
 import type { HttpRequest } from './request.ts'
 import { type SignatureConfig, signatureChecker } from './signatures.ts'
 
@@ -30,8 +31,7 @@ export const headerNames = v.array(
 function labeller(names: string[], { headers }: HttpRequest) {
   const fields = names.flatMap((name) => {
     const value = headers.get(name)
-    // A header holds one character for each byte.
-    return value === null ? [] : [[name.toLowerCase(), Buffer.from(value, 'latin1').toString()]]
+    return value === null ? [] : [[name.toLowerCase(), headerText(value)]]
   })
   return (events: Event[]): Event[] => {
     for (const event of events) for (const [name, value] of fields) event.putData(name, value)
