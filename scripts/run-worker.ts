@@ -13,7 +13,7 @@ interface Setting {
   log(line: string): void
 }
 
-/** Binds exactly what the folder's `wrangler.jsonc` asks for. State lasts in the folder. */
+/** Binds what the folder's `wrangler.jsonc` asks for, and `env` for `C.env`. State lasts in the folder. */
 export function runWorker(given: string, { port = 0, env, log }: Setting): Miniflare {
   const folder = resolve(given)
   const wrangler: ReturnType<typeof wranglerConfig> = JSON.parse(
@@ -27,7 +27,10 @@ export function runWorker(given: string, { port = 0, env, log }: Setting): Minif
     modules: [{ type: 'ESModule', path: join(folder, wrangler.main) }],
     compatibilityDate: wrangler.compatibility_date,
     compatibilityFlags: wrangler.compatibility_flags,
-    bindings: table(wrangler.secrets.required, (name) => [name, env[name] ?? '']),
+    bindings: table([...wrangler.secrets.required, ...Object.keys(env)], (name) => [
+      name,
+      env[name] ?? '',
+    ]),
     r2Buckets: table(wrangler.r2_buckets, (bucket) => [bucket.binding, bucket.bucket_name]),
     queueProducers: table(wrangler.queues?.producers, ({ binding, queue }) => [binding, queue]),
     queueConsumers: table(wrangler.queues?.consumers, (consumer) => [

@@ -46,7 +46,10 @@ async function bundle(options: Options): Promise<void> {
   writeFileSync(join(out, 'worker.js'), script)
   writeFileSync(join(out, 'wrangler.jsonc'), asJson(wranglerConfig(contents)))
   if (secretsFile) {
-    const values = contents.secrets.map(({ name, literal }) => [name, literal ?? process.env[name]])
+    const values = [
+      ...contents.secrets.map(({ name, literal }) => [name, literal ?? process.env[name]]),
+      ...contents.variables.map((name) => [name, process.env[name]]),
+    ]
     // A file that is already there would keep its mode.
     rmSync(secretsFile, { force: true })
     writeFileSync(secretsFile, asJson(Object.fromEntries(values)), { mode: 0o600 })
@@ -65,6 +68,10 @@ function stepsFor(contents: Contents): string[] {
     ...[...Map.groupBy(contents.secrets, (secret) => secret.name)].map(
       ([secret, uses]) =>
         `npx wrangler secret put ${secret}    # ${uses.map(({ place }) => place).join(', ')}`,
+    ),
+    ...contents.variables.map(
+      (variable) =>
+        `npx wrangler secret put ${variable}    # an expression reads C.env.${variable}`,
     ),
     'npx wrangler deploy',
     ...uploaded.map(

@@ -58,6 +58,21 @@ describe.concurrent('bundle', () => {
     }
   })
 
+  test('names the variables that expressions read, and runs with or without each', async () => {
+    using sink = startHecSink()
+    const add = [{ name: 'at', value: "C.env.SITE + (C.env['RACK'] ?? '?')" }]
+    const config = {
+      ...relayTo(sink),
+      sources: [hecSource({ pipeline: 'tag' })],
+      pipelines: [{ id: 'tag', conf: { functions: [{ id: 'eval', conf: { add } }] } }],
+    }
+    await using worker = await startWorker(config, { env: { SITE: 'Köln' } })
+    expect(worker.folder.stdout).toMatch(/secret put SITE .*secret put RACK /s)
+    expect(worker.folder.read('out/wrangler.jsonc')).not.toContain('RACK')
+    await worker.post(EVENT, envelopes('one'))
+    expect(await sink.received(1)).toMatchObject([{ fields: { at: 'Köln?' } }])
+  })
+
   test('runs from Deno too, and takes --queue for a config made for a disk', async () => {
     const args = ['--queue', 'cloudflare', '--name', 'logs']
     using bundled = await bundleWorker({ ...valid, queue: undefined }, { args, runtime: 'deno' })

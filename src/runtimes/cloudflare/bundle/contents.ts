@@ -6,6 +6,7 @@ import { type Config, configSchema } from '../../../collector/config/schema.ts'
 import type { Host } from '../../../core/host.ts'
 import { ConfigError, formatPath } from '../../../core/schema/config-error.ts'
 import { rewriteConfig } from '../../../core/schema/walk.ts'
+import { standInEnv } from '../../../expressions/index.ts'
 import { type ReadLookup, readLookup } from '../../../pipeline/lookups/index.ts'
 import { unpack } from '../../../pipeline/lookups/read.ts'
 import { packRules } from '../../../pipeline/sigma/rules/files.ts'
@@ -26,6 +27,8 @@ const UNSET = /^The environment variable (\S+) is not set$/
 export interface Contents {
   manifest: Manifest
   secrets: SecretBinding[]
+  /** What expressions read from `C.env` besides. They may have defaults, so none is required. */
+  variables: string[]
   /** The files of users' modules, by their key in the config. */
   modules: Map<string, string>
 }
@@ -87,7 +90,11 @@ export async function gatherContents(given: Config, name: string, host: Host): P
 
   const triggers = lookupTriggers(config.lookups)
   const packed = { files: pack(files), tables: pack(tables) }
-  return { manifest: { name, bundledAt, config, triggers, ...packed }, secrets, modules }
+  const manifest = { name, bundledAt, config, triggers, ...packed }
+  const variables = Object.keys(standInEnv(config)).filter((variable) =>
+    secrets.every((secret) => secret.name !== variable),
+  )
+  return { manifest, secrets, variables, modules }
 }
 
 /** Keeps the user's folders out of the bundle. Gives the way back from a file's new name. */
