@@ -71,6 +71,9 @@ test.each([
   ['a="x', /never closed.*column 3/],
   ['a>1*', /wildcard/],
   ['a=1 && b=2', /AND and OR/],
+  ['/ASA/.test(_raw)', /This is JavaScript/],
+  ["a=1 _raw.includes('x')", /This is JavaScript.*column 5/],
+  ['C.Net.isPrivate(ip)', /This is JavaScript/],
   ['('.repeat(200), /nests at most/],
 ])('refuses %s', (query, message) => expect(() => compileQuery(query)).toThrow(message))
 

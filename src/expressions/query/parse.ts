@@ -11,6 +11,8 @@ const NO_EQUALITY: Record<string, string> = {
 }
 /** A condition on these would never match, and nobody would notice. */
 const ABSENT_ATTRIBUTES = ['#eventId', '#observedAt']
+/** What JavaScript filters call. As words to search for, these would match nothing. */
+const CALLED = /^!?C\.|\.(?:test|match|includes|indexOf|startsWith|endsWith)$/
 const ALIASES: Record<string, string> = { message: '_raw', timestamp: '_time' }
 
 /** NOT binds first, then OR, then AND, as in Splunk's search. */
@@ -67,6 +69,9 @@ class QueryParser {
     }
     if (first.kind === 'word' && /^(?:&&|\|\|?)$/.test(first.text)) {
       throw this.#refuse('A query joins conditions with AND and OR')
+    }
+    if (first.kind === 'word' && this.#touchesBracket() && CALLED.test(first.text)) {
+      throw this.#refuse('This is JavaScript; a query is written as in: host=web* "some text"')
     }
     const previous = this.#tokens[this.#position - 1]
     const mayBeProse = previous?.kind === 'word' && /^(?:[Oo]r|[Nn]ot)$/.test(previous.text)
@@ -125,9 +130,12 @@ class QueryParser {
     return patterns
   }
 
+  #touchesBracket(): boolean {
+    return this.#isAt('(', 1) && this.#peek().end === this.#peek(1).start
+  }
+
   #pattern(expected: string): Pattern {
-    const touchesBracket = this.#isAt('(', 1) && this.#peek().end === this.#peek(1).start
-    const keepsCase = touchesBracket && this.#accept('CASE') && this.#accept('(')
+    const keepsCase = this.#touchesBracket() && this.#accept('CASE') && this.#accept('(')
     const parts = partsOf(this.#text(expected))
     if (keepsCase) this.#expect(')')
     return { parts, keepsCase }
