@@ -8,6 +8,7 @@ const CAUSES = new Map([
 
 /** The error for a file that could not be read. The system's own doesn't always name the file. */
 export function unreadable(path: string, error: unknown): Error {
-  const cause = CAUSES.get(codeOf(error) ?? '') ?? messageOf(error)
-  return new Error(`Cannot read ${path}: ${cause}`)
+  const code = codeOf(error)
+  const cause = CAUSES.get(code ?? '') ?? messageOf(error)
+  return Object.assign(new Error(`Cannot read ${path}: ${cause}`), { code })
 }

@@ -5,6 +5,7 @@ import { Collector, type CollectorSetting } from '../collector/collector.ts'
 import type { Config } from '../collector/config/schema.ts'
 import { createHost, type Host } from '../core/host.ts'
 import { errorAt } from '../core/schema/config-error.ts'
+import { unreadable } from '../core/unreadable.ts'
 import { type Delivery, directDelivery, queuedDelivery } from '../delivery/index.ts'
 import { appendFile } from './append-file.ts'
 import { awsProvider } from './aws-provider.ts'
@@ -16,6 +17,14 @@ import { fetchWith } from './transport.ts'
 import { importUserModule } from './user-modules.ts'
 import { openWorkerQueue } from './workers/folders.ts'
 import { writeOutput } from './write-output.ts'
+
+function readFile(path: string): Uint8Array {
+  try {
+    return readFileSync(path)
+  } catch (error) {
+    throw unreadable(path, error)
+  }
+}
 
 /** That of a folder changes with any file in it. */
 function fileVersion(path: string): string {
@@ -33,7 +42,7 @@ export function machineHost(given: Partial<Host> = {}): Host {
       return hostname()
     },
     print: printerOf(writeOutput),
-    readFile: (path) => readFileSync(path),
+    readFile,
     listFiles,
     fileVersion,
     awsProvider,

@@ -46,6 +46,11 @@ test.each([
     { sources: [hecSource({ type: 'splunk_hex' })] },
     'sources[0].type: "splunk_hex" is not one of',
   ],
+  [
+    "a regex in PCRE's syntax",
+    withFunction({ id: 'regex_extract', conf: { regex: '(?i)user=(?P<user>.*)' } }),
+    'write (?i)a as /a/i',
+  ],
   ['an unknown function', withFunction({ id: 'evl' }), 'did you mean "eval"?'],
   [
     'a broken expression',
@@ -78,6 +83,11 @@ test.each([
     'routes: Events that match nothing here would be lost',
   ],
   ['an unknown zone', { timezone: 'Mars/Olympus' }, 'timezone: '],
+  [
+    'a missing table',
+    { lookups: [{ id: 't', file: 'gone.csv' }] },
+    'gone.csv: there is no such file',
+  ],
   ['a missing include', { pipelines: ['gone.json'] }, 'gone.json: there is no such file'],
   ['an empty file', ' \n', 'breakwater.json: The file is empty'],
   ['UTF-16', Buffer.from('\uFEFF{}', 'utf16le'), 'breakwater.json: This is not UTF-8'],

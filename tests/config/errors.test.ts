@@ -9,6 +9,7 @@ function load(content) {
 }
 
 const withToken = (token) => ({ sources: [hecSource({ authTokens: [{ token }] })] })
+const withFunction = (step) => ({ pipelines: [{ id: 'p', conf: { functions: [step] } }] })
 const variable = (name) => `$\{${name}}`
 
 test.each([
@@ -18,6 +19,13 @@ test.each([
   [{ workers: 0 }, 'workers: Expected at least 1, not 0'],
   [{ workers: 1.5 }, 'workers: Expected a whole number, not 1.5'],
   [{ sources: [hecSource({ type: 'hec' })] }, 'did you mean "splunk_hec"?'],
+  [{ sources: [{ id: 'in', type: 'syslog', port: 514 }] }, /"port"; did you mean "(udp|tcp)Port"/],
+  [{ sources: [hecSource({ index: 'main' })] }, '"index"; does it belong in "authTokens"?'],
+  [{ pipelines: [{ id: 'p', functions: [] }] }, '"functions"; does it belong in "conf"?'],
+  [withFunction({ id: 'eval', add: [] }), '"add"; does it belong in "conf"?'],
+  [{ port: 8088 }, /"port"; does it belong in "listen" or "admin"\?/],
+  [{ sources: [hecSource({ port: 8088 })] }, '"port"; the keys here are type, id, '],
+  [{ listen: { prot: 8088 } }, 'did you mean "port"?'],
   [withToken(12345678), 'token: Expected a string or an object, not a number'],
   [withToken(variable('HEC_TOKEN')), 'token: Variables are not filled into text; write {"env"'],
   [withToken(variable('HEC_TOKEN:-none')), 'token: Variables are not filled into text'],

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { isRecord } from '../values.ts'
 import { ConfigError, type ConfigPath, type ConfigProblem } from './config-error.ts'
-import { didYouMean } from './nearest.ts'
+import { didYouMean, isAlike } from './nearest.ts'
 
 /** Labels that Cribl's editor leaves on any object. */
 const LABELS = ['description', 'groupId', 'streamtags', 'lib', 'tags', 'comments']
@@ -31,13 +31,29 @@ export function section<const Entries extends v.ObjectEntries>(
         .map(([key, value]) => ({
           kind: 'schema',
           type: 'unknown_key',
-          message: `Unknown key "${key}"${didYouMean(key, Object.keys(entries))}`,
+          message: `Unknown key "${key}"${adviceFor(key, entries)}`,
           path: [{ type: 'object', origin: 'key', input, key, value }],
         }))
       if (strays.length === 0) return result
       return { ...result, issues: [...strays, ...(result.issues ?? [])] } as never
     },
   }
+}
+
+/** Whether a section, or a list of sections, has that key. */
+function hasKey(schema: object, key: string): boolean {
+  const { entries, wrapped, item } = schema as Record<string, object | undefined>
+  const inner = wrapped ?? item
+  return inner ? hasKey(inner, key) : Object.hasOwn(entries ?? {}, key)
+}
+
+/** An unknown key is often a right one, written a level too high. */
+function adviceFor(key: string, entries: v.ObjectEntries): string {
+  const names = Object.keys(entries)
+  const homes = names.filter((name) => hasKey(entries[name], key))
+  if (homes.length > 0) return `; does it belong in "${homes.join('" or "')}"?`
+  const alike = names.filter((name) => isAlike(key, name))
+  return didYouMean(key, alike) || `; the keys here are ${names.join(', ')}`
 }
 
 /** By the names that Valibot and `typeof` have for them. */

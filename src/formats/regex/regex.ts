@@ -1,8 +1,11 @@
+import { messageOf } from '../../core/log.ts'
 import { remember } from '../../core/remember.ts'
 import type { Matcher } from './matcher.ts'
 import { Plan } from './plan.ts'
 
 const NOTHING = /^(?!)/
+const PCRE_GROUP = /\(\?(?:P<|[imsx]+\))/
+const PCRE_ADVICE = "Regexes are JavaScript's: write (?i)a as /a/i, and (?P<name> as (?<name>"
 
 const match = (text: string, regex: RegExp) => text.match(regex)
 const replace = (text: string, regex: RegExp, by: string) => text.replace(regex, by)
@@ -165,7 +168,11 @@ export class Regex extends RegExp {
 /** Compiles `/source/flags`, as Cribl stores a regex, or a bare pattern. */
 export function regexOf(text: string, addedFlags = ''): Regex {
   const [, source = text, flags = ''] = /^\/(.*)\/([dgimsuvy]*)$/s.exec(text) ?? []
-  return new Regex(source, [...new Set(flags + addedFlags)].join(''))
+  try {
+    return new Regex(source, [...new Set(flags + addedFlags)].join(''))
+  } catch (error) {
+    throw PCRE_GROUP.test(source) ? new SyntaxError(`${messageOf(error)}. ${PCRE_ADVICE}`) : error
+  }
 }
 
 /** The first match, wherever the regex's last search ended. */
