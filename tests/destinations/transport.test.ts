@@ -130,12 +130,12 @@ describe.each([
   })
 
   test('a private CA is trusted only where it is named, and for the right host', () => {
-    const distrusted = expect.stringMatching(/^config: No reply/)
+    const distrusted = expect.stringMatching(/^config: No reply.*"tls.ca"/)
     expect(results).toMatchObject({
       trusted: 'accepted',
       untrusted: distrusted,
       otherCa: distrusted,
-      misnamed: distrusted,
+      misnamed: expect.stringMatching(/^config: No reply.*for another host name/),
     })
     expect(results.unchecked).toBe('accepted')
   })

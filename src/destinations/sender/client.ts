@@ -68,6 +68,14 @@ const MAX_SCRUBBED_CHARACTERS = 1 << 16
 /** As Bun and Deno word it. No event can be the cause, since none was sent. */
 const NEVER_CONNECTED = /ECONNREFUSED|UNREACH|ENOTFOUND|getaddrinfo|Unable to connect|\(Connect\)/
 
+/** The two ways in which a server's own certificate fails, such as the one Splunk comes with. */
+function withAdvice(cause: string): string {
+  if (/ALTNAME|not valid for name|does not match/i.test(cause))
+    return 'its certificate is for another host name. Put that name in the URL, or reissue it'
+  const isUntrusted = /self.signed|issuer|unable to verify|CaUsedAsEndEntity/i.test(cause)
+  return isUntrusted ? `${cause}. To trust a private CA, name its PEM file in "tls.ca"` : cause
+}
+
 export type ClientConfig = Pick<HttpConfig, 'headers' | 'timeoutSec' | 'proxy' | 'tls'> & {
   maxReplyBytes?: number
 }
@@ -165,7 +173,8 @@ export class Client {
         throw failure
       }
       const cause = quote(causesOf(error).replaceAll(url, origin))
-      if (/certificate|_CERT_|\b407\b/i.test(cause)) throw noReply(cause, { kind: 'config' })
+      if (/certificate|_CERT_|\b407\b/i.test(cause))
+        throw noReply(withAdvice(cause), { kind: 'config' })
       throw noReply(cause, NEVER_CONNECTED.test(cause) ? {} : { suspectAfter: SUSPECT_AFTER.error })
     } finally {
       cancelTimer()
@@ -227,6 +236,7 @@ export function objectIn(text: string): Fields | undefined {
 }
 
 function causesOf(error: unknown): string {
-  const cause = error instanceof Error && error.cause ? `: ${causesOf(error.cause)}` : ''
-  return messageOf(error) + cause
+  const message = messageOf(error)
+  const cause = error instanceof Error && error.cause ? causesOf(error.cause) : ''
+  return message.includes(cause) ? message : `${message}: ${cause}`
 }
