@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import process from 'node:process'
 import { Command } from 'commander'
 import { configSchema } from '../collector/config/schema.ts'
@@ -20,6 +21,8 @@ No config was given, so events are printed here. Send one:
 
   curl http://127.0.0.1:${port}/services/collector/event -H 'Authorization: Splunk ${token}' -d '{"event":"hello"}'
 `)
+  if (existsSync('breakwater.json'))
+    console.error('To run the config in this folder instead, add: --config breakwater.json\n')
 }
 
 export const command = new Command('serve')

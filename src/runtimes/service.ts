@@ -2,6 +2,8 @@ import process from 'node:process'
 import type { CollectorSetting } from '../collector/collector.ts'
 import type { Config } from '../collector/config/schema.ts'
 import { type Log, messageOf } from '../core/log.ts'
+import { sourceTypes } from '../sources/index.ts'
+import { namesOf } from '../sources/ports.ts'
 import { AdminPort, readAdmin } from './admin-port.ts'
 import { type Service, startInstance } from './instance.ts'
 import { machineSetting } from './machine.ts'
@@ -18,6 +20,15 @@ async function startService(config: Config, setting: CollectorSetting): Promise<
   const observe = async () =>
     (await import('../console/admin/observed.ts')).observe(instance.collector, setting.host)
   return { ...instance, observe }
+}
+
+/** The ports of the sources that don't share `listen`'s. */
+function ownPortsOf({ sources }: Config): { sources?: string } {
+  const open = sources.flatMap((source) => {
+    const names = namesOf(sourceTypes.get(source.type)?.ports?.(source))
+    return names.length > 0 ? `${source.id}: ${names.join(', ')}` : []
+  })
+  return open.length > 0 ? { sources: open.join('; ') } : {}
 }
 
 /** After such an error no state can be trusted, and the queue holds all that was answered 200. */
@@ -55,7 +66,7 @@ export async function runService(source: string | Config): Promise<number> {
     const openAdmin = await adminPort.prepare(readAdmin(config, host))
     openAdmin.commit()
     const service = await startService(config, setting)
-    log.info('Listening', { host: config.listen.host, port: service.port })
+    log.info('Listening', { host: config.listen.host, port: service.port, ...ownPortsOf(config) })
     return service
   })
   process.on('SIGHUP', () => reloader.reloadSoon())

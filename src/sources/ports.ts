@@ -12,6 +12,11 @@ const ANY_ADDRESS = ['0.0.0.0', '::']
 const overlap = (one: string, other: string): boolean =>
   one === other || ANY_ADDRESS.includes(one) || ANY_ADDRESS.includes(other)
 
+export const namesOf = ({ tcp, udp = [] }: Ports = { tcp: [] }): string[] => [
+  ...tcp.flatMap((port) => (port ? `TCP port ${port}` : [])),
+  ...udp.flatMap((port) => (port ? `UDP port ${port}` : [])),
+]
+
 /** Workers open their ports for sharing, so two sources on one would each get part of its traffic. */
 export function refuseSharedPorts(
   listen: { host: string; port: number },
@@ -19,12 +24,8 @@ export function refuseSharedPorts(
 ): void {
   const taken = [{ owner: '"listen"', name: `TCP port ${listen.port}`, host: listen.host }]
   for (const [index, { id, ports }] of sources.entries()) {
-    const { host = listen.host, tcp = [], udp = [] } = ports ?? {}
-    const names = [
-      ...tcp.flatMap((port) => (port ? `TCP port ${port}` : [])),
-      ...udp.flatMap((port) => (port ? `UDP port ${port}` : [])),
-    ]
-    for (const name of names) {
+    const host = ports?.host ?? listen.host
+    for (const name of namesOf(ports)) {
       const other = taken.find((each) => each.name === name && overlap(each.host, host))
       if (other) throw errorAt(['sources', index], `The ${name} belongs to ${other.owner} already`)
       taken.push({ owner: `the source "${id}"`, name, host })

@@ -134,7 +134,7 @@ describe.skipIf(lacksNats).concurrent('a queue in NATS', () => {
     const letter = JSON.parse((await queueCommand(node, 'export')).stdout)
     expect(letter).toMatchObject({ lane: 'refused.out', record: { event: 'refused' } })
     expect(Math.abs(Date.parse(letter.queuedAt) - Date.now())).toBeLessThan(60_000)
-    expect((await queueCommand(node, 'replay')).stdout).toContain('Replayed 1 events')
+    expect((await queueCommand(node, 'replay')).stdout).toContain('Replayed 1 event from')
     expect(await queued(node)).toEqual({ 'splunk_hec.out': 1 })
     sink.answer = undefined
     await node.start()

@@ -25,7 +25,7 @@ test('shows, exports and replays dead letters while the collector runs', async (
   expect(JSON.parse(stdout).reason).toContain('Incorrect index')
 
   relay.sink.answer = undefined
-  expect((await queue('replay')).stdout).toContain('Replayed 1 events')
+  expect((await queue('replay')).stdout).toContain('Replayed 1 event from')
   await relay.sink.received(1)
   expect(relay.sink.text).toContain('12345678901234567890')
   expect((await queue('export')).stdout).toBe('')

@@ -31,7 +31,7 @@ test.each([
   const queue = (...args) =>
     runCli(['queue', ...args, '--config', 'breakwater.json'], { cwd: collector.folder.path })
 
-  expect((await queue('replay', 'out')).stdout).toContain('Replayed 1 events')
+  expect((await queue('replay', 'out')).stdout).toContain('Replayed 1 event from')
   await collector.post('/services/collector/event', '{"sourcetype":"beat","event":{"metric":4}}')
   await sink.received(5)
   await collector.stop()

@@ -6,6 +6,7 @@ import { laneName } from '../../delivery/queue/lane-names.ts'
 import type { Transform } from '../../delivery/queue/move.ts'
 import { loadLookups } from '../../pipeline/lookups/index.ts'
 import { machineHost } from '../../runtimes/machine.ts'
+import { counted } from '../../tools/trace/findings.ts'
 import { followProgress } from '../progress.ts'
 import { type FoundLane, type Location, type Survey, survey } from './survey.ts'
 
@@ -72,7 +73,7 @@ async function replayLanes(
       process.exitCode = 1
     } else {
       const { events, notes } = await replayLane(lane, target)
-      console.log(`Replayed ${events} events from ${lane.name} to ${target.id}`)
+      console.log(`Replayed ${counted(events, 'event')} from ${lane.name} to ${target.id}`)
       for (const note of notes) console.log(`  ${note}`)
     }
   }
@@ -85,5 +86,5 @@ async function discardLanes(lanes: FoundLane[], name: string): Promise<void> {
   }
   let events = 0
   for (const lane of chosen) events += await move(lane)
-  console.log(`Discarded ${events} events from ${name}`)
+  console.log(`Discarded ${counted(events, 'event')} from ${name}`)
 }

@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises'
 import { codeOf } from '../../core/log.ts'
 import { recordsOf } from '../../delivery/dead-letters.ts'
 import { holdsDeadLetters } from '../../delivery/queue/lane-names.ts'
+import { counted } from '../../tools/trace/findings.ts'
 import { type FoundLane, type Location, survey } from './survey.ts'
 
 interface Options extends Location {
@@ -45,7 +46,7 @@ async function exportLanes(
     if (codeOf(error) === 'EPIPE') return
     throw error
   }
-  console.error(`Exported ${events} events`)
+  console.error(`Exported ${counted(events, 'event')}`)
   if (chosen.some((lane) => lane.role === 'failed')) {
     console.error('Those in a "failed" lane were not fully processed, and may be unmasked')
   }

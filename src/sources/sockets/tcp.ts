@@ -78,7 +78,8 @@ export async function listenTcp(
         if (!isProxy(peer.address)) throw new ConnectionError('address', 'It is no trusted proxy')
         peer = (await proxiedPeer(plain)) ?? peer
       }
-      if (!isAllowed(peer.address)) throw new ConnectionError('address', 'It may not send')
+      if (!isAllowed(peer.address))
+        throw new ConnectionError('address', 'Its address is not in "allowedAddresses"')
       const socket = upgrade ? await upgrade(plain) : plain
       opening.delete(plain)
       const connection = new SocketConnection(socket, peer, owner)
