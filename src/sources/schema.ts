@@ -16,7 +16,7 @@ export const limitsSchema = section({
   maxActiveRequests: option(positiveInteger, 'How many requests may be under way at once.', 1024),
   maxActiveBytes: option(
     positiveInteger,
-    'The memory for what has been read and is not yet safe. Past it, large events wait.',
+    'The memory for input that is not yet queued. Past it, large events wait.',
     32 * MEBIBYTE,
   ),
   maxConnections: option(positiveInteger, 'Further connections are closed at once.'),
@@ -52,7 +52,7 @@ const tokenSchema = section(
     index: defaultOf('index'),
     indexes: option(
       v.array(v.string()),
-      'The indexes that it may name; `*` is any run. Empty allows all.',
+      'The indexes that it may name; `*` is a wildcard. Empty allows all.',
       [],
     ),
     allowQueryStringAuth: option(v.boolean(), 'Accepts it as `?token=`.', false),
@@ -94,7 +94,7 @@ export const httpEntries = {
   encoding,
   crossOriginSharingPolicy: option(
     v.array(v.string()),
-    'Origins that browsers may send from; `*` is any run, and a leading `!` excludes.',
+    'Origins that browsers may send from; `*` is a wildcard, and a leading `!` excludes.',
     [],
   ),
   crossOriginSharingHeaders: option(

@@ -52,13 +52,13 @@ export const configSchema = section({
     'HEC ack ids are `counted` from 0, as in Splunk, or `signed`, so that any replica confirms them.',
     'counted',
   ),
-  limits: option(limitsSchema, 'What a sender may bring.', {}),
+  limits: option(limitsSchema, 'Limits on senders.', {}),
   queue: option(queueSchema, 'Where events wait for their destinations.', { type: 'disk' }),
-  sources: listById(sourceSchema, 'Ways in.'),
+  sources: listById(sourceSchema, 'The inputs.'),
   ...engineEntries,
   destinations: listById(
     v.variant('type', [...destinationSchemas, ...routerSchemas]),
-    'Ways out, and output routers.',
+    'The outputs, and output routers.',
   ),
   tests: option(v.array(testSchema), 'What `breakwater test` runs.', []),
 })

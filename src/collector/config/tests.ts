@@ -20,10 +20,10 @@ const inputEntries = {
   ),
   metadata: option(
     section({
-      host: option(v.string(), 'Of the input.'),
-      source: option(v.string(), 'Of the input.'),
-      sourcetype: option(v.string(), 'Of the input.'),
-      index: option(v.string(), 'Of the input.'),
+      host: option(v.string(), "The input's host."),
+      source: option(v.string(), "The input's source."),
+      sourcetype: option(v.string(), "The input's sourcetype."),
+      index: option(v.string(), "The input's index."),
     }),
     "As in a request's query string. A step's adds to the test's.",
   ),

@@ -35,7 +35,7 @@ const options = {
   ingestPipeline: option(name, "The back end's own ingest pipeline."),
   writeIds: option(
     v.boolean(),
-    'Whether to give documents ids, so that a retry adds no duplicate. On, but for aoss.',
+    'Whether to give documents ids, so that a retry adds no duplicate. On, except for OpenSearch Serverless.',
   ),
   ...basicAuthOptions,
   apiKey: option(secret, 'An encoded API key.'),

@@ -38,15 +38,15 @@ const schema = section({
   ...httpOptions({ compress: true, maxRequestBytes: ROLL_BYTES, concurrency: 4 }),
   compress: option(
     v.union([v.boolean(), v.picklist(['gzip', 'zstd', 'none'])]),
-    'How objects are packed; `true` is gzip.',
+    'How objects are compressed; `true` is gzip.',
     true,
   ),
   maxRequestBytes: option(
     positiveInteger,
-    'Objects are written once so many bytes are queued, and hold no more before they are packed.',
+    'Objects are written at this size, measured before compression.',
     ROLL_BYTES,
   ),
-  lingerSec: option(seconds, 'Objects are written once an event has been queued so long.', 300),
+  lingerSec: option(seconds, 'Objects are written once an event has waited this long.', 300),
 })
 
 /** Storage never judges an object's content, so nothing but its size leads to dead letters. */

@@ -8,7 +8,11 @@ export const code = editFunction({
   schema: section(
     {
       code: option(v.string(), 'JavaScript statements that change the event `__e`.', ''),
-      maxNumOfIterations: option(positiveInteger, 'The most loop turns and calls an event.', 5000),
+      maxNumOfIterations: option(
+        positiveInteger,
+        'The most loop iterations and calls per event.',
+        5000,
+      ),
     },
     ['activeLogSampleRate', 'useUniqueLogChannel'],
   ),

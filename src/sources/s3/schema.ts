@@ -37,7 +37,7 @@ export const s3Schema = section(
     pollTimeout: option(upTo(20), 'Seconds that one request waits for a message.', 20),
     skipOnError: option(
       v.boolean(),
-      'Deletes a message that is no notification, or whose object is missing or damaged.',
+      'Deletes a message that is not a notification, or whose object is missing or damaged.',
       false,
     ),
     awsAccountId: option(name, "The account of a named queue, if it is not the caller's."),

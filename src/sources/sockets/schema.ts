@@ -71,7 +71,7 @@ export const textEntries = {
   encoding,
   staleChannelFlushMs: option(
     positiveInteger,
-    'After so long a silence, what a connection has sent is taken as whole.',
+    'After this much silence, an unfinished event is sent.',
     3000,
   ),
 }

@@ -13,7 +13,7 @@ export const splunkSchema = section({
   ...textEntries,
   staleChannelFlushMs: option(
     positiveInteger,
-    'After so long a silence, what a channel has sent is taken as whole.',
+    'After this much silence, the last event of a file is sent.',
     10_000,
   ),
   useFwdTimezone: option(

@@ -17,7 +17,7 @@ export const syslogSchema = section(
     tcpPort: option(fixedPort, 'The port for TCP, or with `tls` for TLS.'),
     relpPort: option(
       fixedPort,
-      'The port for RELP, which acknowledges each message once it is safe.',
+      'The port for RELP, which acknowledges each message once it is queued.',
     ),
     singleMsgUdpPackets: option(v.boolean(), 'Line feeds do not divide a datagram.', false),
     ...syslogEntries,

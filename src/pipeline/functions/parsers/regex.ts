@@ -31,7 +31,11 @@ export const regexEntries = {
   regexList,
   groupNames: names('Field names for the capture groups of `regex`, in order.'),
   iterations: option(positiveInteger, 'The most matches of a regex with the `g` flag.', 100),
-  overwrite: option(v.boolean(), 'Replaces an existing field, which else becomes a list.', false),
+  overwrite: option(
+    v.boolean(),
+    'Replaces an existing field, which otherwise becomes a list.',
+    false,
+  ),
   fieldNameExpression: option(
     expression,
     'Gives a field name from the `name` in a `_NAME_x` group.',

@@ -20,7 +20,7 @@ const readerFor = (marks: string) =>
 export const splunkDelims = editFunction({
   schema: section({
     delimiters: described(characters, 'DELIMS: each of these characters ends a value or a pair.'),
-    keyDelimiters: option(characters, 'Each of these characters parts a name from its value.'),
+    keyDelimiters: option(characters, 'Each of these characters separates a name from its value.'),
     fields: option(v.array(v.string()), 'FIELDS: the names of the values, in order.'),
     ...extractionOptions,
   }),

@@ -9,7 +9,7 @@ import { addField } from './fields.ts'
 export const splunkMultikv = flowFunction({
   schema: section({
     header: option(v.string(), 'A PCRE pattern for the line of names. By default, the first.', ''),
-    separator: option(v.string(), 'A PCRE pattern for what parts the cells.', '\\s+'),
+    separator: option(v.string(), 'A PCRE pattern for what separates the cells.', '\\s+'),
     cleanKeys: option(v.boolean(), 'Keep names to letters, digits and `_`.', true),
   }),
   flow(conf, { next, forEach }) {

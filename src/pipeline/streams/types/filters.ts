@@ -105,7 +105,10 @@ export const filterStreams = {
       cases: described(
         v.array(
           section({
-            threshold: described(v.union([v.number(), v.string(), v.boolean()]), 'Of this case.'),
+            threshold: described(
+              v.union([v.number(), v.string(), v.boolean()]),
+              "This case's threshold.",
+            ),
             children: option(streams, 'These get the events of this case.', []),
           }),
         ),

@@ -58,7 +58,10 @@ export const runningStreams = {
   'ewma-timeless': streamType({
     description: 'As `ewma`, but by events in place of time.',
     entries: () => ({
-      weight: described(v.pipe(v.number(), v.gtValue(0), v.maxValue(1)), 'Of the newest value.'),
+      weight: described(
+        v.pipe(v.number(), v.gtValue(0), v.maxValue(1)),
+        "The newest value's weight.",
+      ),
     }),
     compile:
       ({ weight }) =>
