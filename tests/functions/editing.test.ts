@@ -25,6 +25,14 @@ test("only with Cribl's meaning does a pair's value lose its braces", () => {
 })
 
 describe('eval', () => {
+  test('counts an index that is set from a name which no field has', () => {
+    const add = [{ name: 'index', value: 'netfw' }]
+    const { run, counted } = pipeline([{ id: 'eval', conf: { add } }])
+    const events = run({ index: 'main' }, { index: 'main', netfw: 'edge' })
+    expect(events.map((event) => event.get('index'))).toEqual([undefined, 'edge'])
+    expect(counted('no field netfw to set index from; text needs quotes')).toBe(1)
+  })
+
   test('adds in order, clears on undefined, and then removes', () => {
     const add = [
       { name: 'twice', value: 'count * 2' },

@@ -31,10 +31,10 @@ export function compileIntake(
   { pipelines, next }: { pipelines: Pipelines; next: Sink },
 ): Intake {
   const place = `source:${source.id}`
-  const expressions = expressionsAt(scope, place)
+  const context = { host: scope.host, place, expressions: expressionsAt(scope, place) }
   const adding = (fields: IntakeConfig['metadata'], owner: string, rest: Sink): Sink => {
     if (fields.length === 0) return rest
-    const assign = inOrder(at(['metadata'], () => compileAssignments(fields, expressions)))
+    const assign = inOrder(at(['metadata'], () => compileAssignments(fields, context)))
     const next = scope.tap({ kind: 'function', place: `${owner}/metadata` }, rest)
     return (event) => {
       assign(event)

@@ -20,10 +20,10 @@ export const evalFunction = editFunction({
     },
     ['printUndefineds'],
   ),
-  edit: (conf, { expressions, compat }) =>
+  edit: (conf, context) =>
     inOrder([
-      ...at(['add'], () => compileAssignments(conf.add, expressions)),
-      ...compileRemovals(conf.remove, conf.keep, compat !== undefined),
+      ...at(['add'], () => compileAssignments(conf.add, context)),
+      ...compileRemovals(conf.remove, conf.keep, context.compat !== undefined),
     ]),
 })
 

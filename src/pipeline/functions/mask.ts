@@ -31,13 +31,12 @@ export const mask = editFunction({
   }),
   failsClosed: true,
   edit(conf, context) {
-    const { expressions } = context
     const rules = conf.rules.flatMap((rule, index) =>
       rule.disabled
         ? []
         : at(['rules', index], () => compileRule(rule, context, conf.flags.length > 0)),
     )
-    const setFlags = inOrder(at(['flags'], () => compileAssignments(conf.flags, expressions)))
+    const setFlags = inOrder(at(['flags'], () => compileAssignments(conf.flags, context)))
     if (rules.length > 0 && conf.fields.length === 0) {
       context.host.log.warn('A mask names no fields, so it masks nothing', {
         subject: context.place,

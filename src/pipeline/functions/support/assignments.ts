@@ -4,7 +4,10 @@ import { at } from '../../../core/schema/config-error.ts'
 import { option, section } from '../../../core/schema/section.ts'
 import type { Event } from '../../../event/event.ts'
 import { fieldAt } from '../../../event/field-path.ts'
-import type { Expressions } from '../../../expressions/index.ts'
+import { isMetadata } from '../../../event/names.ts'
+import type { Evaluate } from '../../../expressions/index.ts'
+import type { FunctionContext } from '../function-type.ts'
+import { missCounter } from './misses.ts'
 import { override, rowDisabled, text } from './schemas.ts'
 
 export const assignmentSchema = section({
@@ -16,6 +19,8 @@ export const assignmentSchema = section({
 })
 type Assignment = v.InferOutput<typeof assignmentSchema>
 
+type Context = Pick<FunctionContext, 'expressions' | 'host' | 'place'>
+
 export type Edit = (event: Event) => void
 
 /** One edit that makes all of these, in order. */
@@ -26,17 +31,35 @@ export function inOrder(edits: readonly Edit[]): Edit {
   }
 }
 
-export function compileAssignments(rows: readonly Assignment[], expressions: Expressions): Edit[] {
+export function compileAssignments(rows: readonly Assignment[], context: Context): Edit[] {
   return rows.flatMap((row, index) =>
-    row.disabled ? [] : at([index, 'value'], () => compileAssignment(row, expressions)),
+    row.disabled ? [] : at([index, 'value'], () => compileAssignment(row, context)),
   )
 }
 
-function compileAssignment(row: Assignment, expressions: Expressions): Edit {
+const BARE_NAME = /^(?!undefined$)[A-Za-z]\w*$/
+
+/** `"value": "netfw"` reads a field, and so clears the index that it was meant to set. */
+function countingUnquoted(
+  source: string,
+  { name, skipMissing }: Assignment,
+  context: Context,
+): Evaluate {
+  const evaluate = context.expressions.value(source)
+  if (skipMissing || !isMetadata(name) || !BARE_NAME.test(source)) return evaluate
+  const misses = missCounter(context, `no field ${source} to set ${name} from; text needs quotes`)
+  return (event) => {
+    const value = evaluate(event)
+    if (value === undefined) misses.value++
+    return value
+  }
+}
+
+function compileAssignment(row: Assignment, context: Context): Edit {
   const source = row.value.trim() || 'undefined'
   // As a filter, its result isn't copied. For `Object.assign(__e, ...)` that is the whole event.
-  if (!row.name.trim()) return expressions.filter(source)
-  const evaluate = expressions.value(source)
+  if (!row.name.trim()) return context.expressions.filter(source)
+  const evaluate = countingUnquoted(source, row, context)
   const field = fieldAt(row.name)
   if (row.override && !row.skipMissing) return (event) => field.set(event, evaluate(event))
   return (event) => {

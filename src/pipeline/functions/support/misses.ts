@@ -6,5 +6,7 @@ const MISSES: Metric = {
   help: 'Events that a function could not read, read in part or gave a default, by place and reason',
 }
 
-export const missCounter = ({ host, place }: FunctionContext, reason: string): Counter =>
-  host.metrics.counter(MISSES, { place, reason })
+export const missCounter = (
+  { host, place }: Pick<FunctionContext, 'host' | 'place'>,
+  reason: string,
+): Counter => host.metrics.counter(MISSES, { place, reason })

@@ -65,7 +65,7 @@ export const aggregation = flowFunction({
       at(['aggregations', index], () => compileAggregate(source, expressions)),
     )
     const grouping = groupingBy(conf.groupbys)
-    const addFields = inOrder(at(['add'], () => compileAssignments(conf.add, expressions)))
+    const addFields = inOrder(at(['add'], () => compileAssignments(conf.add, context)))
     const windows = new TumblingWindows(conf, context, emit)
     const reportEviction = evictionReporter(host, context.place)
     const maxTotalBytes = bytesIn(conf.flushMemLimit)
