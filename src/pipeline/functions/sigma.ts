@@ -19,6 +19,9 @@ import { text } from './support/schemas.ts'
 
 const ALERTS: Metric = { name: 'sigma_alerts_total', help: 'Matches of Sigma rules, by level' }
 
+/** An internal field of each event that a rule matched, also a silent one, and of each correlation's alert. */
+export const MATCHED = '__sigma'
+
 const name = v.pipe(text, v.toLowerCase())
 
 const logSourceSchema = section({
@@ -77,6 +80,12 @@ export const sigma = flowFunction({
     const counterFor = remember((level) => host.metrics.counter(ALERTS, { place, level }))
 
     function pass(event: Event, ...alerts: Alert[]): void {
+      event.setCopy(MATCHED, true)
+      if (alerts.length > 0) mark(event, alerts)
+      next(event)
+    }
+
+    function mark(event: Event, alerts: Alert[]): void {
       for (const { level } of alerts) counterFor(level ?? '').value++
       const earlier = event.fieldSlots?.get('sigma')
       const isOther = (each: unknown) => isRecord(each) && !alerts.some(({ id }) => id === each.id)
@@ -84,7 +93,6 @@ export const sigma = flowFunction({
         'sigma',
         Array.isArray(earlier) ? [...earlier.filter(isOther), ...alerts] : alerts,
       )
-      next(event)
     }
 
     const open = () => openCorrelations(context, () => rules.refreshed(), pass)
@@ -104,8 +112,7 @@ export const sigma = flowFunction({
       if (matches.length === 0) return next(event)
       const hits = hitsOf(event, matches, host.clock)
       const alerts = new Set(matches.flatMap(({ rule }) => (rule.isSilent ? [] : rule.alert)))
-      if (alerts.size > 0) pass(event, ...alerts)
-      else next(event)
+      pass(event, ...alerts)
       for (const hit of hits) correlate?.(hit)
     }
   },
