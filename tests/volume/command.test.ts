@@ -212,8 +212,8 @@ describe.concurrent('volume', () => {
     expect(combined.lostAlerts).toEqual([])
   })
 
-  const burst = (gte) => [
-    selecting('Full', ['nearly full'], { name: 'full' }),
+  const burst = (gte, more = {}) => [
+    selecting('Full', ['nearly full'], { name: 'full', ...more }),
     json({
       title: 'Burst',
       id: 'burst',
@@ -226,12 +226,31 @@ describe.concurrent('volume', () => {
     }),
   ]
 
-  test('withholds the cuts of what a correlation counts, whether or not it fires', async () => {
-    const fired = await volume(TEXT, { rules: burst(200) })
+  test('spares what a correlation counts, also where the sample has none of it', async () => {
+    const line = (at, word) => `${stamp(at)} DEBUG the disk number ${at} is nearly ${word}`
+    const { cuts, combined } = await volume([...times(50, (at) => line(at, `w${at}`)), 'other'], {
+      rules: burst(9),
+    })
+    expect(kindsOf(cuts)).toEqual(['drop'])
+    const [marking, ...steps] = combined.steps
+    using folder = folderWith({
+      'rules/all.yml': burst(9).join('\n---\n'),
+      'c.json': piped([{ ...marking, conf: { rules: ['rules'] } }, ...steps]),
+      later: [line(1, 'full'), line(2, 'empty')].join('\n'),
+    })
+    const flags = ['--config', 'c.json', '--json']
+    const { stdout } = await runCli(['preview', 'later', ...flags], { cwd: folder.path })
+    expect(JSON.parse(stdout)._raw).toBe(line(1, 'full'))
+  })
+
+  test('withholds the cuts of what an unmapped correlation counts, whether or not it fires', async () => {
+    const unmapped = { logsource: { product: 'shop' } }
+    const fired = await volume(TEXT, { rules: burst(200, unmapped) })
+    expect(fired.rules.unmappedEvents).toBe(800)
     expect(fired.withheld.map((cut) => [cut.kind, lostOf(cut)])).toEqual([
       ['suppress', [['Burst', 1]]],
     ])
-    const quiet = await volume(TEXT, { rules: burst(500) })
+    const quiet = await volume(TEXT, { rules: burst(500, unmapped) })
     expect(quiet.withheld).toMatchObject([
       { lostAlerts: [], readers: { correlations: [{ title: 'Burst' }] } },
     ])
@@ -273,6 +292,137 @@ describe.concurrent('volume', () => {
     expect(stdout).toContain(
       'Read by 1 rule: Evil (CommandLine)\n   Loses 1 alert: Evil (1, first in event 2; by A)',
     )
+  })
+
+  const ORDERS = times(40, (at) => json({ level: at % 2 ? 'debug' : 'info', cmd: `c${at}` }))
+  const DEBUG_BYTES = ORDERS.filter((line) => line.includes('debug')).join('').length
+  const isDebug = "_raw.includes('debug')"
+  const printing = (id) => ({ id, type: 'stdout' })
+  const sharing = (pipeline, ...functions) => ({
+    pipelines: [{ id: 'p', conf: { functions } }],
+    routes: [
+      { final: false, pipeline: 'p', output: 'other' },
+      { pipeline, output: 'siem' },
+    ],
+  })
+  const elsewhere = (output) => ({
+    routes: [{ id: 'r', filter: isDebug, output }, { output: 'siem' }],
+  })
+  const judged = (config) =>
+    volume(ORDERS, {
+      rules: [selecting('Seven', { cmd: 'c7' })],
+      config: {
+        ...config,
+        destinations: [
+          ...['siem', 'other'].map(printing),
+          { id: 'archive', type: 'file', path: 'a' },
+          ...(config.destinations ?? []),
+        ],
+      },
+      flags: ['--json', '--destination', 'siem', '--rules', 'rules'],
+    })
+
+  test.each([
+    ['a route to devnull', elsewhere('devnull'), 'route:r'],
+    ['a route to the archive', elsewhere('archive'), 'route:r'],
+    ['no route to another SIEM', elsewhere('other'), undefined],
+    [
+      'the default output',
+      {
+        routes: [
+          { final: false, output: 'archive' },
+          { filter: `!${isDebug}`, output: 'siem' },
+        ],
+        defaultOutput: 'devnull',
+      },
+      'defaultOutput',
+    ],
+    [
+      "a router's rule",
+      {
+        routes: [{ output: 'r' }],
+        destinations: [
+          {
+            id: 'r',
+            type: 'router',
+            rules: [
+              { filter: isDebug, output: 'devnull' },
+              { filter: 'true', output: 'siem' },
+            ],
+          },
+        ],
+      },
+      'router:r/1',
+    ],
+    ['a shared pipeline once', sharing('p', { id: 'drop', filter: isDebug }), 'p/1:drop'],
+    ["nothing of another destination's pipeline", sharing(undefined, { id: 'drop' }), undefined],
+  ])('judges %s', async (_, config, place) => {
+    const { configured } = await judged(config)
+    const cut = { place, savedBytes: DEBUG_BYTES, lostAlerts: [{ count: 1, events: [8] }] }
+    expect(configured).toMatchObject(place ? [cut] : [])
+  })
+
+  test("judges the config's sampling at its worst, and its edits of JSON that came as text", async () => {
+    const { configured } = await judged(
+      sharing(
+        'p',
+        { id: 'sampling', conf: { rules: [{ rate: 2 }] } },
+        { id: 'serde', conf: { type: 'json', mode: 'reserialize', remove: ['cmd'] } },
+      ),
+    )
+    expect(configured).toMatchObject([
+      { lostAlerts: [{ count: 1 }] },
+      { removedFields: ['cmd'], readers: { fields: [{ rule: { title: 'Seven' } }] } },
+    ])
+  })
+
+  test('keeps an alert that only shows before a rename, or after a parser on another route', async () => {
+    const rename = { rename: [{ currentName: 'cmd', newName: 'command' }] }
+    const renamed = await judged(
+      sharing('p', { id: 'serde', conf: { type: 'json' } }, { id: 'rename', conf: rename }),
+    )
+    expect(renamed.withheld.map(lostOf)).toContainEqual([['Seven', 1]])
+
+    const parsed = await volume(TEXT, {
+      rules: [selecting('Key', { word: 'k42' })],
+      config: {
+        ...sharing(
+          undefined,
+          { id: 'regex_extract', conf: { regex: '/key (?<word>\\w+)/' } },
+          { id: 'sigma', conf: { rules: ['rules'] } },
+        ),
+        destinations: ['siem', 'other'].map(printing),
+      },
+      flags: ['--json', '--destination', 'siem'],
+    })
+    expect(parsed.rules.alerts).toBe(1)
+    expect(parsed.withheld[0]).toMatchObject({ kind: 'drop', lostAlerts: [{ events: [169] }] })
+  })
+
+  test('counts each alert of an event that holds several records', async () => {
+    const record = (id) => ({ eventSource: 's3', eventName: 'Delete', id })
+    const config = piped([
+      { id: 'eval', conf: { add: [{ name: '_raw', value: "_raw.replace(/Delete/, 'Put')" }] } },
+    ])
+    const { rules, configured } = await volume([json({ Records: [record(1), record(2)] })], {
+      rules: [selecting('Gone', { eventName: 'Delete' }, { logsource: { product: 'aws' } })],
+      config,
+      flags: ['--json', '--rules', 'rules'],
+    })
+    expect([rules.alerts, configured.map(lostOf)]).toEqual([2, [[['Gone', 1]]]])
+  })
+
+  test.each([
+    [true, (at) => ({ _raw: `ERROR no link since ${1767225600 + at}.5` })],
+    [true, (at) => ({ _raw: `ERROR no link at [01/Jan/2026:00:00:${10 + at} +0000]` })],
+    [false, (at) => ({ _raw: `ERROR no link to 00:11:22:33:44:${10 + at}` })],
+    [false, (at) => ({ _raw: `ERROR no payment for ${1200000000 + at}` })],
+    [false, (at) => ({ _raw: 'ERROR no link to the other side', pod: `p${at}` })],
+    [false, (at) => ({ _raw: 'ERROR no link to the other side', source: `s${at}` })],
+  ])('suppresses only repeats: %p for %s', async (isRepeat, make) => {
+    const events = times(40, (at) => ({ _time: 1767225600 + at, ...make(at) }))
+    const { stdout } = await volume([json(events)], { flags: ['--events', '--steps'] })
+    expect(JSON.parse(stdout).map(({ id }) => id)).toEqual(isRepeat ? ['suppress'] : [])
   })
 
   test("counts no saving on events that a final step takes out of the destination's pipeline", async () => {

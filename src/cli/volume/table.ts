@@ -4,6 +4,7 @@ import type { Step } from '../../tools/volume/code.ts'
 import type { LostAlerts } from '../../tools/volume/detector.ts'
 import type { Effect } from '../../tools/volume/effect.ts'
 import type { Analysis } from '../../tools/volume/index.ts'
+import { uncheckedIn } from '../../tools/volume/unchecked.ts'
 import { printable, styled } from '../preview/terminal.ts'
 
 const MOST_ROWS = 10
@@ -106,9 +107,7 @@ export function analysisLines(analysis: Analysis): string[] {
     rules
       ? `${counted(rules.loaded, 'Sigma rule')} gave ${counted(rules.alerts, 'alert')}.`
       : 'No cut was checked against detections: name Sigma rules with --rules.',
-    ...(rules?.problems ?? []).map(({ file, reason }) =>
-      printable(`Not checked: ${file}: ${reason}`),
-    ),
+    ...uncheckedIn(rules).map(printable),
     ...analysis.failures.map((where) => printable(`${where} threw: see breakwater preview`)),
     ...ranked('DESTINATION', destinations, sample.bytes),
     ...section(

@@ -1,33 +1,44 @@
 import { parseConfig } from '../../core/schema/section.ts'
-import type { Event } from '../../event/event.ts'
+import type { Event, Sink } from '../../event/event.ts'
 import { compileEngine } from '../../pipeline/engine/engine.ts'
 import type { EngineConfig } from '../../pipeline/engine/schema.ts'
 import { functionSchema, type PipelineConfig } from '../../pipeline/routing/schema.ts'
 import type { TracePoint } from '../../pipeline/routing/scope.ts'
 import { HAS_LEFT, type Surroundings, trialHost } from './run.ts'
+import { SERIAL } from './specimen.ts'
 
-/** One function of the config, with the events before and after it, whatever its filter. */
-export interface Passing {
-  id: string
-  place: string
+/** The events before and after a function, whatever its filter, in one use of its pipeline. */
+interface Use {
   before: Event[]
   after: Event[]
-  /** Where the events of its pipeline went. */
+  /** Where the events of that use went. */
   destinations: Set<string>
 }
 
 export interface ConfigRun {
   /** By destination. */
   sent: Map<string, Event[]>
-  steps: Passing[]
+  steps: { id: string; place: string; uses: Use[] }[]
+  /** By an event's serial, the last route or router's rule that it took. */
+  lastBranches: Map<unknown, string>
   /** Places that threw. */
   failures: Set<string>
 }
 
 interface Probe {
-  lists: Event[][]
-  destinations: Set<string>
+  /** Those that it fills, given the number of a use. */
+  lists: ((use: number) => Event[])[]
+  /** By use. */
+  destinations: Set<string>[]
+  uses: number
 }
+
+export const newRun = (): ConfigRun => ({
+  sent: new Map(),
+  steps: [],
+  lastBranches: new Map(),
+  failures: new Set(),
+})
 
 /** Runs events through a config's own engine, with a probe between each two functions. */
 export function runConfig(
@@ -35,7 +46,7 @@ export function runConfig(
   events: readonly Event[],
   { host, lookups }: Surroundings,
 ): ConfigRun {
-  const run: ConfigRun = { sent: new Map(), steps: [], failures: new Set() }
+  const run = newRun()
   const probes = new Map<string, Probe>()
   const exits = new Set<string>()
   const ownPlaces = new Map<string, string>()
@@ -43,23 +54,24 @@ export function runConfig(
 
   const probed = (pipeline: PipelineConfig, prefix = ''): PipelineConfig => {
     const { functions } = pipeline.conf
-    const destinations = new Set<string>()
+    const destinations: Set<string>[] = []
     const isLast = config.destinations.some((each) => each.pipeline === prefix + pipeline.id)
     const placeAt = (position: number, id = 'eval') => `${prefix}${pipeline.id}/${position}:${id}`
-    const feed = (place: string, list: Event[]) =>
-      probes.set(place, { lists: [...(probes.get(place)?.lists ?? []), list], destinations })
     for (const [index, { id, final }] of functions.entries()) {
-      const step: Passing = {
-        id,
-        place: placeAt(index + 1, id),
-        before: [],
-        after: [],
-        destinations,
+      const step = { id, place: placeAt(index + 1, id), uses: [] as Use[] }
+      const feed = (place: string, side: 'before' | 'after') => {
+        const probe = probes.get(place) ?? { lists: [], destinations, uses: 0 }
+        probes.set(place, probe)
+        probe.lists.push((use) => {
+          destinations[use] ??= new Set()
+          step.uses[use] ??= { before: [], after: [], destinations: destinations[use] }
+          return step.uses[use][side]
+        })
       }
       ownPlaces.set(placeAt(2 * index + 2, id), step.place)
-      feed(placeAt(2 * index + 1), step.before)
-      feed(placeAt(2 * index + 3), step.after)
-      if (final) feed(placeAt(2 * index + 2, id), step.after)
+      feed(placeAt(2 * index + 1), 'before')
+      feed(placeAt(2 * index + 3), 'after')
+      if (final) feed(placeAt(2 * index + 2, id), 'after')
       if (final && isLast) exits.add(placeAt(2 * index + 2, id))
       // What a chain does is told of the pipeline that it runs.
       if (id !== 'chain') run.steps.push(step)
@@ -68,15 +80,32 @@ export function runConfig(
     return { ...pipeline, conf: { ...pipeline.conf, functions: all } }
   }
 
-  const passed: Probe[] = []
-  const tap = ({ kind, place }: TracePoint, next: (event: Event) => void) => {
+  let branch = 'defaultOutput'
+  const tapBranch = ({ kind, place }: TracePoint, next: Sink): Sink => {
+    return (event) => {
+      const outer = branch
+      if (kind !== 'destination') branch = `${kind}:${place}`
+      run.lastBranches.set(event.get(SERIAL), branch)
+      try {
+        next(event)
+      } finally {
+        branch = outer
+      }
+    }
+  }
+  const passed: Set<string>[] = []
+  const tap = ({ kind, place }: TracePoint, next: Sink): Sink => {
+    if (['route', 'router', 'destination'].includes(kind)) return tapBranch({ kind, place }, next)
     const probe = kind === 'function' && probes.get(place)
     if (!probe) return next
-    return (event: Event) => {
+    // A pipeline is compiled once for each use.
+    const use = probe.uses++
+    const lists = probe.lists.map((listOf) => listOf(use))
+    return (event) => {
       if (exits.has(place)) event.setCopy(HAS_LEFT, true)
       const copy = event.clone()
-      for (const list of probe.lists) list.push(copy)
-      passed.push(probe)
+      for (const list of lists) list.push(copy)
+      passed.push(probe.destinations[use])
       try {
         next(event)
       } finally {
@@ -89,7 +118,7 @@ export function runConfig(
     run.sent.set(id, list)
     return (event: Event) => {
       list.push(event)
-      for (const { destinations } of passed) destinations.add(id)
+      for (const destinations of passed) destinations.add(id)
     }
   }
   const engine = compileEngine(

@@ -4,7 +4,7 @@ import { MESSAGE, namesIn } from '../../expressions/query/condition.ts'
 import { correlate } from '../../pipeline/sigma/correlations/offline.ts'
 import type { Match, Reads, RuleSet } from '../../pipeline/sigma/rule-set.ts'
 import type { Alert, Feed, Problem, Rule } from '../../pipeline/sigma/rules/compile.ts'
-import { type Field, SERIAL, type Specimen } from './specimen.ts'
+import { type Field, type Specimen, serialOf } from './specimen.ts'
 
 export interface LostAlerts {
   rule: Alert
@@ -28,6 +28,8 @@ export interface RuleSummary {
   loaded: number
   /** The sample's, correlations included. */
   alerts: number
+  /** Events of no known log source, in which rules may miss the fields that a SIEM would parse. */
+  unmappedEvents: number
   /** Rules that can't run, and so weren't checked. */
   problems: Problem[]
 }
@@ -36,19 +38,18 @@ export interface RuleSummary {
 interface Watch {
   all: Reads[]
   byField: Map<string, Rule[]>
+  hasGuesses: boolean
 }
 
 interface Verdict {
   event: Event
+  /** A rule is here once for each record of the event that it matches. */
   matched: Rule[]
   watch?: Watch
 }
 
-interface Raised {
-  rule: Alert
-  key: string
-  serial?: number
-}
+/** Alerts, by keys that are the same before and after a cut. */
+type Raised = Map<string, { rule: Alert; serial?: number }>
 
 const MOST_EVENTS_NAMED = 10
 
@@ -88,19 +89,28 @@ export class Detector {
   readonly #isGuessed: (rule: Rule) => boolean
   readonly #verdicts = new WeakMap<Specimen, Verdict>()
   readonly #raised = new WeakMap<readonly Specimen[], Raised[]>()
+  readonly #stages: Map<unknown, Specimen[]>[]
   readonly #watches = new Map<string, Watch>()
   readonly #sourceIds = new Map<object, number>()
 
-  /** `isGuessed` tells the rules that are only tried here, and that no `sigma` step would apply. */
-  constructor(sets: RuleSet[], isGuessed: (rule: Rule) => boolean) {
+  /**
+   * `isGuessed` tells the rules that are only tried here, and that no `sigma` step would apply.
+   * `stages` are the sample as it came, and as each such step saw it. A SIEM may parse or rename
+   * by itself, so an event is needed for the alerts that it raised at any of them.
+   */
+  constructor(sets: RuleSet[], isGuessed: (rule: Rule) => boolean, stages: Specimen[][]) {
     this.#isGuessed = isGuessed
     this.#sets = sets
+    this.#stages = stages.map((stage) => Map.groupBy(stage, serialOf))
   }
 
   summaryOf(sample: readonly Specimen[]): RuleSummary {
+    const isUnmapped = (form: Specimen) => this.#watchOf(form).hasGuesses
     return {
       loaded: this.#sets.reduce((sum, set) => sum + set.rules.length + set.correlations.length, 0),
-      alerts: this.#raisedBy(sample).length,
+      alerts: new Set(this.#raisedBy(sample).flatMap((raised) => [...raised.keys()])).size,
+      unmappedEvents: sample.filter((each) => this.#formsOf([each]).flat().every(isUnmapped))
+        .length,
       problems: this.#sets.flatMap(({ problems }) => problems),
     }
   }
@@ -119,7 +129,8 @@ export class Detector {
 
   /** Whether a `sigma` step has rules for such events. */
   watches(specimens: readonly Specimen[]): boolean {
-    return this.#readsOf(specimens).some(({ rule }) => !this.#isGuessed(rule))
+    const forms = this.#formsOf(specimens).flat()
+    return this.#readsOf(forms).some(({ rule }) => !this.#isGuessed(rule))
   }
 
   /** `edited` gives the names of the fields that each event lost. */
@@ -135,22 +146,25 @@ export class Detector {
       }
     }
     const unique = (reads: Reads[]) => [...new Set(reads.flatMap(({ rule }) => alertsOf(rule)))]
-    const fed = removed.flatMap((specimen) => this.#verdictOf(specimen).matched)
+    const forms = this.#formsOf(removed).flat()
+    const fed = forms.flatMap((specimen) => this.#verdictOf(specimen).matched)
     return {
       fields: Array.from(namesByRule, ([rule, names]) => ({ rule, fields: [...names] })),
       keywords: unique(this.#readsOf([...edited.keys()]).filter(({ hasKeywords }) => hasKeywords)),
-      events: unique(this.#readsOf(removed)),
+      events: unique(this.#readsOf(forms)),
       correlations: [...new Set(fed.flatMap(correlationsOf))],
     }
   }
 
   lost(before: readonly Specimen[], after: readonly Specimen[]): LostAlerts[] {
-    const kept = Map.groupBy(this.#raisedBy(after), ({ key }) => key)
-    const lost = this.#raisedBy(before).filter(({ key, serial }) =>
-      serial === undefined ? !kept.get(key)?.pop() : !kept.has(key),
+    const kept = this.#raisedBy(after)
+    const lost = new Map(
+      this.#raisedBy(before).flatMap((raised, at) =>
+        [...raised].filter(([key]) => !kept[at].has(key)),
+      ),
     )
     return Array.from(
-      Map.groupBy(lost, ({ rule }) => rule),
+      Map.groupBy(lost.values(), ({ rule }) => rule),
       ([rule, all]) => ({
         rule,
         count: all.length,
@@ -165,22 +179,39 @@ export class Detector {
     return [...new Set(specimens.map((each) => this.#watchOf(each)))].flatMap(({ all }) => all)
   }
 
+  /** The events as they are, and then as they were at each stage. */
+  #formsOf(specimens: readonly Specimen[]): (readonly Specimen[])[] {
+    const serials = [...new Set(specimens.map(serialOf))]
+    const earlier = this.#stages.map((stage) => serials.flatMap((each) => stage.get(each) ?? []))
+    return [specimens, ...earlier]
+  }
+
+  /** For each of their forms. */
   #raisedBy(specimens: readonly Specimen[]): Raised[] {
-    const known = this.#raised.get(specimens)
-    if (known) return known
-    const raised: Raised[] = []
+    const raised =
+      this.#raised.get(specimens) ?? this.#formsOf(specimens).map((form) => this.#alertsIn(form))
+    this.#raised.set(specimens, raised)
+    return raised
+  }
+
+  #alertsIn(specimens: readonly Specimen[]): Raised {
+    const raised: Raised = new Map()
+    const counts = new Map<string, number>()
+    const raise = (key: string, rule: Alert, serial?: number) => {
+      counts.set(key, (counts.get(key) ?? 0) + 1)
+      raised.set(`${key} ${counts.get(key)}`, { rule, serial })
+    }
     const feeding: Event[] = []
     for (const specimen of specimens) {
       const { event, matched } = this.#verdictOf(specimen)
-      const serial = event.get(SERIAL) as number | undefined
-      for (const { alert, file, isSilent } of matched) {
-        if (!isSilent) raised.push({ rule: alert, key: `${file} ${alert.id} ${serial}`, serial })
-      }
+      if (matched.length === 0) continue
+      const serial = serialOf(specimen)
+      for (const { alert, file, isSilent } of matched)
+        if (!isSilent) raise(`${file} ${alert.id} ${serial}`, alert, serial)
       if (matched.some(({ feeds }) => feeds.length > 0)) feeding.push(event)
     }
     for (const { alert, group } of this.#sets.flatMap((set) => correlate(set, feeding)))
-      raised.push({ rule: alert, key: `${alert.id} ${stringifyJson(group)}` })
-    this.#raised.set(specimens, raised)
+      raise(`${alert.id} ${stringifyJson(group)}`, alert)
     return raised
   }
 
@@ -191,7 +222,7 @@ export class Detector {
     const matches = this.#sets
       .flatMap((set) => set.match(event))
       .filter((match) => !this.#isGuessed(match.rule) || isAbout(match))
-    verdict = { event, matched: [...new Set(matches.map(({ rule }) => rule))] }
+    verdict = { event, matched: matches.map(({ rule }) => rule) }
     this.#verdicts.set(specimen, verdict)
     return verdict
   }
@@ -206,12 +237,14 @@ export class Detector {
       .map((source) => ids.get(source) ?? ids.set(source, ids.size).size - 1)
     const layout = this.#sets.map((set) => set.layoutOf(event))
     const key = `${specimen.format} ${layout} ${sources}`
-    verdict.watch = this.#watches.get(key) ?? {
-      all: this.#sets.flatMap((set) => set.reads(event)),
-      byField: new Map(),
-    }
+    verdict.watch = this.#watches.get(key) ?? this.#newWatch(event)
     this.#watches.set(key, verdict.watch)
     return verdict.watch
+  }
+
+  #newWatch(event: Event): Watch {
+    const all = this.#sets.flatMap((set) => set.reads(event))
+    return { all, byField: new Map(), hasGuesses: all.some(({ rule }) => this.#isGuessed(rule)) }
   }
 
   #readersOf(name: string, specimen: Specimen): Rule[] {

@@ -1,4 +1,5 @@
-import { allOf, type Idea, isNameable, literal, pathOf, type Step } from './code.ts'
+import { MATCHED } from '../../pipeline/functions/sigma.ts'
+import { allOf, type Idea, isNameable, literal, pathOf, reading, type Step } from './code.ts'
 import { filterFor, type Pattern } from './patterns.ts'
 import { bytesIn, columnsOf, distinctIn, type Specimen } from './specimen.ts'
 
@@ -16,17 +17,29 @@ const TROUBLE =
 const ACCESS = /\b(?:log ?[io]n|logged|sudo|password|publickey|authenticat|session opened)/i
 /** Windows, CloudTrail and Okta tell a login by a code or a field, which no pattern shows as a word. */
 const CODED_ACCESS = /Logon ?Type|ConsoleLogin|"user\.(?:session|authentication)\./
-/** What differs between repeats of an event: its times and its number in the log. */
-const TIMES_AND_SERIALS = String.raw`/\d\d:\d\d:\d\d(?:[.,]\d+)?|\b1\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b|(?:Record(?:Number|I[Dd])|record_id|\bseq)\W{1,4}\d+/g`
+/** What differs between repeats of an event: its times, but no MAC address, and its number in the log. */
+const TIMES_AND_SERIALS =
+  /(?<!\b\w\w:)\d\d:\d\d:\d\d(?!:\w\w\b)(?:[.,]\d+)?|(?:Record(?:Number|I[Dd])|record_id|\bseq)\W{1,4}\d+/
+const EPOCH = /\b(1\d{9})(?:\d{3}){0,3}(?:\.\d+)?\b/g
+const DAY_SECONDS = 86_400
 
-const suppressing = (filter: string): Step => ({
-  id: 'suppress',
-  filter,
-  conf: {
-    keyExpr: `host + _raw.replace(${TIMES_AND_SERIALS}, '')`,
-    suppressPeriodSec: PERIOD_SECONDS,
-  },
-})
+/** Whether a number only looks like an epoch. */
+const hasId = ({ raw, event }: Specimen): boolean =>
+  raw.matchAll(EPOCH).some(([, seconds]) => Math.abs(+seconds - Number(event.time)) > DAY_SECONDS)
+
+function suppressing({ specimens }: Pattern, filter: string): Step[] {
+  const beside = columnsOf(specimens).flatMap(({ cells, specimens }) => {
+    const field = { ...cells[0], isCopy: false }
+    const isOwn = cells.some(
+      ({ isBeside, text }, at) => isBeside && !specimens[at].raw.includes(text),
+    )
+    return isOwn && isNameable(field) && field.name !== 'sigma' ? reading(field) : []
+  })
+  const parts = ['host', 'source', ...beside, '_raw'].join(', ')
+  const varying = TIMES_AND_SERIALS.source + (specimens.some(hasId) ? '' : `|${EPOCH.source}`)
+  const keyExpr = `[${parts}].join().replace(/${varying}/g, '')`
+  return [{ id: 'suppress', filter, conf: { keyExpr, suppressPeriodSec: PERIOD_SECONDS } }]
+}
 
 /** Counts by the fields that have few values, and sums those that are amounts. */
 function aggregating({ text, specimens }: Pattern, filter: string): Step[] | undefined {
@@ -88,7 +101,7 @@ export function eventCuts(
     const own = filterFor([pattern], all)
     if (!own) return []
     const needsMarks = isWatched(pattern)
-    const filter = allOf(sourcetypeTest(specimens), own, needsMarks ? '!sigma' : undefined)
+    const filter = allOf(sourcetypeTest(specimens), own, needsMarks ? `!${MATCHED}` : undefined)
     const ideas: Idea[] = []
     const add = (kind: Idea['kind'], what: string, steps: Step[] | undefined) =>
       steps && ideas.push({ kind, title: `${what}: ${text}`, steps, needsMarks })
@@ -99,7 +112,7 @@ export function eventCuts(
     const routine = `${filter} && !${TROUBLE}.test(_raw)`
     if (isRoutine && specimens.every(({ raw }) => NOISE.test(raw)))
       add('drop', 'Drop', [{ id: 'drop', filter: routine }])
-    add('suppress', 'Send each repeat once a minute', [suppressing(filter)])
+    add('suppress', 'Send each repeat once a minute', suppressing(pattern, filter))
     if (!isRoutine) return { pattern, ideas }
     add('aggregate', 'Send totals each minute', aggregating(pattern, routine))
     add('sample', `Keep 1 in ${SAMPLE_RATE}`, [

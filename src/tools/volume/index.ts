@@ -2,10 +2,12 @@ import { billedFirst } from '../../collector/volume/billed.ts'
 import { findById } from '../../core/schema/nearest.ts'
 import type { Event } from '../../event/event.ts'
 import type { EngineConfig } from '../../pipeline/engine/schema.ts'
+import { MATCHED } from '../../pipeline/functions/sigma.ts'
 import type { Step } from './code.ts'
-import { type ConfigRun, runConfig } from './configured.ts'
-import type { Detector, LostAlerts, RuleSummary } from './detector.ts'
-import { type Effect, effectOf, specimensAfter } from './effect.ts'
+import { newRun, runConfig } from './configured.ts'
+import { type ConfiguredCut, configuredCuts } from './configured-cuts.ts'
+import type { LostAlerts, RuleSummary } from './detector.ts'
+import { specimensAfter } from './effect.ts'
 import { IS_JSON } from './empty-cuts.ts'
 import { patternsOf } from './patterns.ts'
 import { type Proposals, propose } from './proposals.ts'
@@ -33,8 +35,8 @@ export interface Analysis extends Proposals {
   sample: Size
   /** What the config sends of it. */
   destinations: (Size & { id: string; lostAlerts?: LostAlerts[] })[]
-  /** The config's functions that remove something on the way to the studied destination. */
-  configured: (Effect & { place: string })[]
+  /** The config's functions and routes that remove something on the way to the studied destination. */
+  configured: ConfiguredCut[]
   /** What patterns, fields and cuts are about. The cuts belong at the end of its pipeline. */
   studied: Size & { destination?: string }
   patterns: (Size & { pattern: string; example: string })[]
@@ -64,38 +66,23 @@ const sizeOf = (specimens: Specimen[]): Size => ({
   bytes: bytesIn(specimens),
 })
 
-function configuredCuts(
-  { steps }: ConfigRun,
-  destination: string | undefined,
-  { sample, detector }: { sample: Specimen[]; detector: Detector | undefined },
-): Analysis['configured'] {
-  let latest = sample
-  return steps
-    .filter(({ destinations }) => destinations.size === 0 || destinations.has(destination ?? ''))
-    .flatMap(({ place, ...events }) => {
-      const before = specimensAfter(latest, events.before)
-      latest = specimensAfter(before, events.after)
-      const effect = effectOf(before, latest, detector)
-      const isCut = effect.savedBytes > 0 || effect.removedEvents > 0 || effect.lostAlerts?.length
-      return isCut ? { place, ...effect } : []
-    })
-}
-
 /** Says where the bytes of a sample are, and what could be cut. The events stay as they are. */
 export function analyse(events: readonly Event[], options: VolumeOptions): Analysis {
   if (events.length === 0) throw new Error('The sample has no events')
   const { config } = options
   const confs = sigmaConfsOf(config, options.rules)
-  const detector = detectorFor(confs, config, options)
   const numbered = events.map((event, serial) => {
     const copy = event.clone()
     copy.setCopy(SERIAL, serial)
     return copy
   })
   const sample = numbered.map(specimenOf)
-  const run: ConfigRun = options.isProcessed
-    ? { sent: new Map([[options.destination ?? '', numbered]]), steps: [], failures: new Set() }
+  const run = options.isProcessed
+    ? { ...newRun(), sent: new Map([[options.destination ?? '', numbered]]) }
     : runConfig(config, numbered, options)
+  const sigmaUses = run.steps.flatMap(({ id, uses }) => (id === 'sigma' ? uses : []))
+  const stages = [sample, ...sigmaUses.map(({ before }) => specimensAfter(sample, before))]
+  const detector = detectorFor(confs, config, options, stages)
   const sent = new Map(Array.from(run.sent, ([id, own]) => [id, specimensAfter(sample, own)]))
   const destination =
     options.destination ??
@@ -111,8 +98,8 @@ export function analyse(events: readonly Event[], options: VolumeOptions): Analy
   const specimens = specimensAfter(studied, runSteps(prelude, studied, options))
   const isMarked =
     !options.rules?.length &&
-    (studied.some(({ event }) => event.get('sigma') !== undefined) ||
-      run.steps.some((step) => step.id === 'sigma' && step.destinations.has(destination ?? '')))
+    (studied.some(({ event }) => event.get(MATCHED)) ||
+      sigmaUses.some(({ destinations }) => destinations.has(destination ?? '')))
   const marking = isMarked ? [] : confs.map((conf) => ({ id: 'sigma', conf }))
   const patterns = patternsOf(specimens)
   const columns = columnsOf(specimens)
@@ -122,7 +109,7 @@ export function analyse(events: readonly Event[], options: VolumeOptions): Analy
     destinations: [...sent]
       .filter(([id]) => id !== '' && !options.isProcessed)
       .map(([id, own]) => ({ id, ...sizeOf(own), lostAlerts: detector?.lost(sample, own) })),
-    configured: configuredCuts(run, destination, { sample, detector }),
+    configured: configuredCuts(run, { config, destination: destination ?? '', sample, detector }),
     studied: { destination: destination || undefined, ...sizeOf(specimens) },
     patterns: patterns.slice(0, MOST_ROWS).map(({ text, specimens }) => ({
       pattern: text,

@@ -11,6 +11,8 @@ const LEAST_RESTATED = 3
 /** A rendering may spell out a few codes, such as `%%1538`. */
 const MOST_NEW_SHARE = 0.1
 
+const SPARED = new Set([...BUILT_IN_NAMES, 'sigma'])
+
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? []
 
 /** Whether a field only puts the event's other fields into words that all its kind have. */
@@ -149,7 +151,7 @@ export function copyCuts(columns: Column[]): Idea[] {
       .map(({ cells }) => cells[0]),
   )
   const topsOf = (fields: Field[]) => new Set(fields.map(({ keys }) => keys[0]))
-  const others = topsOf(beside.filter((field) => !copies.has(field))).union(new Set(BUILT_IN_NAMES))
+  const others = topsOf(beside.filter((field) => !copies.has(field))).union(SPARED)
   const names = [...topsOf([...copies]).difference(others)].filter((name) => /^[\w@-]+$/.test(name))
   if (names.length === 0) return []
   const keep = [...others].filter((other) => names.some((name) => other.startsWith(name)))

@@ -8,6 +8,7 @@ import { nameOf } from '../../pipeline/sigma/rules/compile.ts'
 import { RuleFiles } from '../../pipeline/sigma/rules/files.ts'
 import { Detector } from './detector.ts'
 import type { Surroundings } from './run.ts'
+import type { Specimen } from './specimen.ts'
 
 /** A SIEM may map a log source that we don't, so its rules are tried on all unknown events. */
 function ruleSetOf(conf: SigmaConfig, config: EngineConfig, around: Surroundings) {
@@ -61,6 +62,7 @@ export function detectorFor(
   confs: SigmaConfig[],
   config: EngineConfig,
   around: Surroundings,
+  stages: Specimen[][],
 ): Detector | undefined {
   if (confs.length === 0) return undefined
   const loaded = confs.map((conf) => ruleSetOf(conf, config, around))
@@ -68,5 +70,6 @@ export function detectorFor(
   return new Detector(
     loaded.map(({ set }) => set),
     (rule) => guessed.has(rule),
+    stages,
   )
 }

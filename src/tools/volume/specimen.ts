@@ -1,7 +1,9 @@
+import { encodeText } from '../../core/bytes.ts'
 import { remember } from '../../core/remember.ts'
 import { isRecord, textOf } from '../../core/values.ts'
 import type { Event } from '../../event/event.ts'
 import { billedBytes } from '../../event/size.ts'
+import { parseObject } from '../../formats/json/object.ts'
 import { PairReader } from '../../formats/key-value/index.ts'
 import { bytesOfValue } from '../../formats/slots/sizes.ts'
 import type { Slots } from '../../formats/slots/slots.ts'
@@ -34,6 +36,8 @@ export interface Specimen {
 
 /** An internal field that numbers the sample's events, so that each is known after any step. */
 export const SERIAL = '__volume_serial'
+
+export const serialOf = ({ event }: Specimen) => event.get(SERIAL) as number | undefined
 
 const DEEPEST = 12
 const LEAST_PAIRS = 3
@@ -69,7 +73,8 @@ function pairsIn(text: string): [string, unknown][] {
 }
 
 function contentOf(event: Event, raw: string): [Format, [string, unknown][]] {
-  if (event.body) return ['json', entriesOf(event.body)]
+  const body = event.body ?? (/^\s*\{/.test(raw) && parseObject(encodeText(raw)))
+  if (body) return ['json', entriesOf(body)]
   const document = /^\s*<[A-Za-z?]/.test(raw) && parseWinEvent(raw, [])
   if (document) return ['xml', Object.entries(document)]
   const pairs = pairsIn(raw)

@@ -2,6 +2,7 @@ import type { ComponentChildren } from 'preact'
 import { counted } from '../../../tools/trace/findings.ts'
 import type { Effect } from '../../../tools/volume/effect.ts'
 import type { Analysis } from '../../../tools/volume/index.ts'
+import { uncheckedIn } from '../../../tools/volume/unchecked.ts'
 import { formatBytes } from '../format.ts'
 import { Badge, Notice } from '../parts/states.tsx'
 
@@ -113,12 +114,7 @@ export function Proposals({
             : `${sample} No cut was checked against detections, as the config has no sigma step.`
         }
       />
-      <Notice
-        kind="warn"
-        text={rules?.problems
-          .map(({ file, reason }) => `Not checked: ${file}: ${reason}`)
-          .join('\n')}
-      />
+      <Notice kind="warn" text={uncheckedIn(rules).join('\n')} />
       <Notice
         kind="bad"
         text={
