@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test'
+import * as fc from 'fast-check'
 import { correlate } from '../../src/pipeline/sigma/correlations/offline.ts'
 import { eventOf, rulesOf } from './support.ts'
 
@@ -29,6 +30,11 @@ test.each([
   [COUNT, 'a1 a9 a12 a20 a31', []],
   [COUNT, 'a1 A2 a3 b4', []],
   [COUNT, 'a5 a1 a3 a6 a7 a8', [5, 8]],
+  [COUNT, 'a30 a21 a19 a18', [21]],
+  [COUNT, 'a1 a2 a11 a13 a14', [11]],
+  [COUNT, 'a1 a5 a14 a3 a15', [5]],
+  [COUNT, 'a1 a20 a10 a19', [20]],
+  ['type: temporal, rules: [a, b]', 'a1 a9 a18 a27 b2', [2]],
   ['type: event_count, rules: [a, b], condition: {gt: 1, lte: 2}', 'a1 b2 A1 A2 A3', [2]],
   ['type: event_count, rules: [a], condition: {lt: 2}', 'a1 a2 a30', [30]],
   ['type: event_count, rules: [a], condition: {eq: 2}', 'a1 a2 A3', [2]],
@@ -48,6 +54,30 @@ test.each([
   expect(set.problems).toEqual([])
   expect(correlate(set, eventsOf(script)).map(({ time }) => time)).toEqual(times)
 })
+
+test.each([COUNT, ORDERED, valued('count', 'gte: 3'), valued('sum', 'gte: 5')])(
+  '%s alerts whatever the order in which events come',
+  (settings) => {
+    const set = setOf(correlation(settings))
+    const hit = fc.tuple(fc.constantFrom('a', 'b'), fc.nat(90), fc.nat(3))
+    const alerts = (hits) => {
+      const script = hits.map(([kind, time, value]) => `${kind}${time}=${value}`).join(' ')
+      return correlate(set, eventsOf(script)).length > 0
+    }
+    const timeOf = ([, time]) => time
+    fc.assert(
+      fc.property(
+        fc.uniqueArray(hit, { selector: timeOf, minLength: 1, maxLength: 20, size: 'max' }),
+        (hits) => {
+          expect(alerts(hits)).toBe(
+            alerts(hits.toSorted((one, other) => timeOf(one) - timeOf(other))),
+          )
+        },
+      ),
+      { numRuns: 500 },
+    )
+  },
+)
 
 test('a chain raises its last correlation, with the authors of its rules', () => {
   const set = setOf(

@@ -5,6 +5,7 @@ import { numberOf } from '../../state/readings.ts'
 import { Window } from '../../state/window.ts'
 import type { Correlation } from '../rules/compile.ts'
 import { type Hit, hitFor } from './hit.ts'
+import { Recent } from './recent.ts'
 import { Span, valueKeyOf } from './span.ts'
 
 /** A correlation whose condition was met. */
@@ -50,12 +51,18 @@ function isUsable({ fields }: Hit, { spec }: Correlation): boolean {
   return spec.fields.every(has) && (spec.groupBy.length === 0 || spec.groupBy.some(has))
 }
 
+const spentBy =
+  ({ correlation, last }: Finding) =>
+  ({ time }: Hit): boolean =>
+    time <= last.time && time >= last.time - correlation.spec.seconds
+
 /** Runs correlations by event time. A group that raises an alert starts afresh. */
 export class Correlator {
   readonly #setting: CorrelatorSetting
   readonly #groups = new Keyed<Open[]>(MOST_HITS, (group) => {
     for (const open of group) this.#forget(open)
   })
+  readonly #recent = new Recent()
   #hits = 0
 
   constructor(setting: CorrelatorSetting) {
@@ -80,8 +87,11 @@ export class Correlator {
     const left = Math.min(Math.max(0, span.first.time + seconds - clock.now() / 1000), seconds)
     const lag = Math.min(seconds, WAITING_LAG_SECONDS)
     timer.closeIn(1000 * (waits ? left + lag : seconds + SLIDING_LAG_SECONDS))
-    if (!waits && this.#findingsIn(span).length > 0) timer.close()
-    else if (this.#hits > MOST_HITS) this.#makeRoom(span)
+    if (!waits) {
+      if (this.#findingsIn(span).length > 0) timer.close()
+      else this.#slideOver(this.#recent.add(key, hit, span, seconds), key, correlation)
+    }
+    if (this.#hits > MOST_HITS) this.#makeRoom(span)
   }
 
   /** Ends every span, as if its time were over. */
@@ -98,6 +108,7 @@ export class Correlator {
 
   clear(): void {
     while (this.#groups.size > 0) this.#groups.evictOldest()
+    this.#recent.clear()
   }
 
   #open(key: string, { spec }: Correlation): Open {
@@ -108,14 +119,39 @@ export class Correlator {
     const timer = new Window(this.#setting.clock, () => {
       if (span.size === 0) return
       const findings = this.#findingsIn(span)
-      group.splice(group.indexOf(open), 1)
-      if (group.length === 0) this.#groups.delete(key)
-      this.#forget(open)
-      for (const finding of findings) this.#pass(finding)
+      this.#remove(key, open)
+      for (const finding of findings) this.#pass(key, finding)
     })
     const open = { span, timer }
     group.push(open)
     return open
+  }
+
+  #remove(key: string, open: Open): void {
+    const group = this.#groups.get(key) ?? []
+    group.splice(group.indexOf(open), 1)
+    if (group.length === 0) this.#groups.delete(key)
+    this.#forget(open)
+  }
+
+  /** Tests hits as if they had come in order. Those that raise an alert count no further. */
+  #slideOver(hits: Hit[], key: string, { spec }: Correlation): void {
+    if (hits.length === 0) return
+    const trial = new Span(spec)
+    let finding: Finding | undefined
+    for (let at = 0; !finding && at < hits.length; at++) {
+      trial.add(hits[at])
+      finding = this.#findingsIn(trial)[0]
+    }
+    trial.release()
+    if (!finding) return
+    this.#pass(key, finding)
+    for (const open of [...(this.#groups.get(key) ?? [])]) {
+      this.#hits -= open.span.size
+      open.span.drop(spentBy(finding))
+      this.#hits += open.span.size
+      if (open.span.size === 0) this.#remove(key, open)
+    }
   }
 
   #findingsIn(span: Span): Finding[] {
@@ -131,8 +167,9 @@ export class Correlator {
     })
   }
 
-  #pass(finding: Finding): void {
+  #pass(key: string, finding: Finding): void {
     const { correlation, last } = finding
+    this.#recent.drop(key, spentBy(finding))
     this.#setting.raise(finding)
     for (const feed of correlation.feeds) {
       this.#setting.chain(hitFor(feed, (name) => last.fields[name], last))

@@ -16,8 +16,10 @@ interface Entry {
 export const valueKeyOf = ({ fields }: Hit, names: readonly string[]): string =>
   keyOfAll(names.map((name) => fields[name])).toLowerCase()
 
-const isAfter = (one: Hit, other: Hit): boolean =>
-  (one.time - other.time || one.serial - other.serial || one.position - other.position) > 0
+export const inOrder = (one: Hit, other: Hit): number =>
+  one.time - other.time || one.serial - other.serial || one.position - other.position
+
+const isAfter = (one: Hit, other: Hit): boolean => inOrder(one, other) > 0
 
 /** The hits of one group that lie within a timespan, in order. Each stays in the queue while it is here. */
 export class Span {
@@ -73,6 +75,10 @@ export class Span {
 
   dropFirst(): void {
     this.#remove(0)
+  }
+
+  drop(isSpent: (hit: Hit) => boolean): void {
+    for (let at = this.size - 1; at >= 0; at--) if (isSpent(this.#entries[at].hit)) this.#remove(at)
   }
 
   release(): void {
