@@ -13,8 +13,14 @@ const redacted = (text, conf = {}) => one('redact', conf, text)._raw
 const marked = (text) => redacted(text, { replacement: '#' })
 
 /** `«»` stands around each value that must go. */
-const hidesMarked = (text) =>
-  expect(marked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«.*?»/gs, '#'))
+function hidesMarked(text) {
+  const [given, wanted] = [text.replace(/[«»]/g, ''), text.replace(/«.*?»/gs, '#')]
+  expect(marked(given)).toBe(wanted)
+  // Events are screened as they are written in their envelope.
+  const wrap = (log) => JSON.stringify({ log })
+  expect(marked(wrap(given))).toBe(wrap(wanted))
+  expect(marked(wrap(wrap(given)))).toBe(wrap(wrap(wanted)))
+}
 
 test.each([
   'to «ann.o+x@mail.example.co.uk», from <«zoë@bücher.example»>. 请联系«li@example.cn»谢谢',
@@ -58,6 +64,17 @@ test.each([
   "run --db-password «abc» --verbose; CREATE ROLE a PASSWORD '«abc»'",
   '<Password Type="x">«a b»</Password><Data Name="Token">«c»</Data><secret><![CDATA[«<d>»]]></secret>',
   '<input name="password" value="«abc»"/>',
+  "UPDATE u SET `password`='«a b»', `api_key` = '«c»'; pwd=`«d e»` pwd: “«f g»” x",
+  's:8:"password";s:3:"«a b»"; ["pwd"]=> string(3) "«c d»" {:api-key "«e f»"} set password "«g»"',
+  'INSERT [["name", "ann"], ["password", "«abc»"]]',
+  '{"attributes":[{"key":"db.password","value":{"stringValue":"«a»"}},{"key":"n","value":{"stringValue":"b"}}]}',
+  '[{"Name":"Password","NewValue":"«a»","OldValue":"«b»"},{"field":"pin","rejectedValue":"«1234»"}]',
+  '<input name="token" id="t" value="«a»"><p name="apiKey" n="1">«b»</p><s name="pwd" n="1"><value>«c»</value></s>',
+  'ParameterBinding(New-User): name="Password"; value="«a»"\nParameterBinding(ConvertTo-SecureString): name="String"; value="«b»"',
+  'Password                : «abc»\nApiKey.........: «def»',
+  'password is: «hunter2», password for ann: «hunter3»',
+  'password_repeat=«a»&passwordAgain=«b»&pwd_current=«c»',
+  'upn=«ann_example.org#EXT#@corp.onmicrosoft.com»',
   '1,"{""password"":""«a b»"",""n"":1}",2',
   `key: -----BEGIN RSA ${'PRIVATE'} KEY-----«\n${run(64)}\n${run(20)}==\n»-----END RSA ${'PRIVATE'} KEY----- end`,
   ...Array.from({ length: 24 }, () => `got «${token()}», and went on`),
@@ -169,6 +186,8 @@ test.each([
   '{"has_password":true,"password":null,"token":"","credentials":{"expires":1},"n":1.10}',
   '{"trace_id":4111111111111111110,"Nonce":"4111111111111111110"}',
   String.raw`a%2fPWD\=&a%2fMBX%2f%40value\=1`,
+  'msg="wrong password " user="ann" q="reset password" n="1"',
+  'type="token" user="ann" value="5" <a href="/password" class="b">Reset</a> password for ann: expired',
   'Bearer authentication failed from 10.0.0.1 for Basic something',
 ])('leaves %j', (text) => expect(redacted(text)).toBe(text))
 
@@ -274,6 +293,7 @@ test.each([
     'Cookie: a=1; ',
     '://a:b',
     '<secret>',
+    '<a key="pwd" ',
     'Bearer ',
     'card ',
     'DE89',

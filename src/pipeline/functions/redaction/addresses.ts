@@ -5,8 +5,9 @@ import type { Findings } from './detector.ts'
 // Scripts without spaces are kept apart from the others, so that an address ends where a sentence goes on.
 const LETTER = String.raw`A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u058f`
 const WIDE = String.raw`(?:(?![\0-\u058f])[\p{L}\p{M}])`
+/** Entra ID names a guest by the guest's own address, and then `#EXT#`. */
 const LOCAL_PART = new RegExp(
-  String.raw`(?<=([${LETTER}\d_][${LETTER}\d_.+'-]{0,63}|${WIDE}{1,32}))`,
+  String.raw`(?<=([${LETTER}\d_][${LETTER}\d_.+'-]{0,63}(?:#EXT#|#ext#)?|${WIDE}{1,32}))`,
   'uy',
 )
 const LABEL = String.raw`(?:[${LETTER}\d-]{1,63}|${WIDE}{1,32})`

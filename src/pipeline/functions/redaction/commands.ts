@@ -42,7 +42,10 @@ const PHRASES: [anchors: string[], phrase: string][] = [
     ['docker login', 'podman login', 'registry login', 'az login', 'oc login'],
     String.raw`\w+ login${OTHERS}-p +`,
   ],
-  [['ConvertTo-SecureString'], String.raw`ConvertTo-SecureString(?: +-\w+){0,3} +(?![-$(|])`],
+  [
+    ['ConvertTo-SecureString'],
+    String.raw`ConvertTo-SecureString(?:(?: +-\w+){0,3} +(?![-$(|])|\): name=\\*"String\\*"; value=)`,
+  ],
   [
     ['identified by', 'identified with'],
     String.raw`identified (?:with \w+ )?by (?:password |values )?(?=\\*["']|(?<=user \S{1,128} identified by ))`,

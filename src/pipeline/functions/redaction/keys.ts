@@ -29,7 +29,7 @@ const NAMES = [
     .concat('master', 'shared', 'license', 'subscription', 'app', 'application', 'consumer')
     .map((word) => `${word} key`),
 ]
-const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|new|old|plain|text|string|digest|data|base|b(?:ase)?64|prod|staging|dev))?`
+const SUFFIX = String.raw`(?:_?\d{1,2}|[_.-]?(?:hash|value|confirm(?:ation)?|repeat|again|current|encrypted|new|old|plain|text|string|digest|data|base|b(?:ase)?64|prod|staging|dev))?`
 /** Names that only end like those of secrets. */
 const HARMLESS =
   /(?:(?:next|page|paging|continuation|sequence|client|request|idempotency|sync|elevat(?:ed|ion)|cancellation|unexpected|publickey).?token|(?:by|com|sur|over|tres|first|second|last|single|multi).?pass|[/(]passwd|(?:ch|no)passwd|--- pass|(?<!root|bind)(?<=[a-z\d+/])pw|bootp|\bspin|\b[dr]esenha)$/i
@@ -42,8 +42,8 @@ const NO_VALUE =
   /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}`
-const CLOSER = String.raw`(?:["']{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
-const ASSIGNS = String.raw`[ \t\xa0]{0,8}(?:[=-]>|：|:=|=(?!=)|:(?!:)|::(?= ))${COLOUR}`
+const CLOSER = String.raw`(?:["'\x60]{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
+const ASSIGNS = String.raw`(?:\.{2,48})?[ \t\xa0]{0,48}(?:[=-]>|：|:=|=(?!=)|:(?!:)|::(?= ))${COLOUR}`
 /** After `key=` a space means an empty value, if another pair follows. */
 const SEPARATOR = new RegExp(
   String.raw`${CLOSER}${ASSIGNS}(?:\s{0,32}(?=["'])|(?!(?<==)[ \t]+[\w.-]{1,64}=(?![=\s]|$))[ \t]{0,32}(?:[|>]-?\r?\n +)?${COLOUR})`,
@@ -56,18 +56,21 @@ const BEFORE_RANDOM = /(?: (?:is|was|provided|used):?)? ["']?/y
 const IN_ARN = /(?<=arn:aws[\w:/-]{1,128}):/y
 const TWO_WORDS = /: ([A-Za-z]+) ([a-z]+)\b/y
 const MAY_HAVE_VALUE =
-  /(?:\\[nrt]|[\\"'\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+[nrt']|<\\+\/|[^\0-~]/iy
+  /(?:\\[nrt]|[\\"'`\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+(?:[nrt']|"(?![,}\]]))|<\\+\/|[^\0-~]/iy
 /** In JSON, a flag of a command or a `name`, whose value is another string. */
-const MAY_NAME_VALUE = /(?<=(?:"-|\[\\*"|(?:name|key|header)[\\":\s]{3,16})[\w.-]{0,64})\\*"/iy
-const STRING_PREFIX = /[bur](?=["'][^\s,;)\]}>])/y
-const AS_ARGUMENT = /(?<=(?:^|[^\w-]|\\[nrt])--?[\w-]{1,40}) +(?!-)|(?<=password) +(?=')/iy
+const MAY_NAME_VALUE =
+  /(?<=(?:"-|\[\\*"|(?:name|key|header|field)[\\":\s]{3,16})[\w.-]{0,64})\\*"/iy
+const STRING_PREFIX = /(?:[bur]|string\(\d+\) )(?=["'][^\s,;)\]}>])/y
+const CLOSING_QUOTES: Record<string, string> = { '"': '"', "'": "'", '`': '`', '“': '”' }
+const AS_ARGUMENT =
+  /(?<=(?:^|[^\w-]|\\[nrt])--?[\w-]{1,40}) +(?!-)|(?<=password|[{ ]:[\w-]{1,40}) +(?='|"[^\s",}\]])/iy
 const AS_ELEMENT =
-  /(?:(?<=<[\w:.-]{1,64})(?: [^<>]{0,256})?|["']|<\/(?:name|key)>\s{0,64}<(?:value|string))(?<!\/)>/y
+  /(?:(?<=<[\w:.-]{1,64})(?: [^<>]{0,256})?|["']|(?<=(?:[Nn]ame|[Kk]ey)=["'][\w:.-]{1,64})["'] [^<>]{0,256}|<\/(?:name|key)>\s{0,64}<(?:value|string))(?<!\/)>(?:\s{0,64}<value>)?/y
 const AS_ATTRIBUTE =
-  /["'],? {0,2}["']?value["']? ?[=:] ?(?=["'])|"?\r?\n {0,32}value: |"\r\n\r\n(?!--)|, ?(?:parameter)?value=|(?:(?<=\(["'][\w.-]{1,64})["'], ?|(?<=set\w{1,32})\()(?=["'][^"'\n]{1,256}["']\))/iy
+  /["'](?:[,;]|(?<=<\w[^<>]{0,256})[^<>]{0,256}? )? {0,2}["']?value["']? ?[=:] ?(?=["'])|"?\r?\n {0,32}value: |"\r\n\r\n(?!--)|";s:\d+:|, ?(?:parameter)?value=|(?:(?<=\(["'][\w.-]{1,64})["'], ?|(?<=set\w{1,32})\()(?=["'][^"'\n]{1,256}["']\))/iy
 /** With only a space between, as in prose and the settings of devices, a value must look like a secret. */
 const AS_NEXT_WORD =
-  /(?:(?<=password|passphrase|_key)(?: is| was)?[ \t]|(?<=password|passwd|secret) (?:[05-9]|ENC) )(?=\S{0,64}\d)(?=\S{0,64}[a-z])(?![-/([{<'"]|[\w.-]{1,64}=|\d+[a-z]+\b)(?=\S{6})/iy
+  /(?:(?<=password|passphrase|_key)(?: is:?| was|(?: is generated)? for \S{1,64}:)?[ \t]|(?<=password|passwd|secret) (?:[05-9]|ENC) )(?=\S{0,64}\d)(?=\S{0,64}[a-z])(?![-/([{<'"]|[\w.-]{1,64}=|\d+[a-z]+\b)(?=\S{6})/iy
 /** In a connection string, a value may have spaces, or stand in braces. */
 const IN_CONNECTION = /(?<=; ?\w{1,16}=)(?:\{(?:[^}\n]|\}\}){1,128}\}|[^;\n"'=]{1,128}(?=;))/y
 const DIRECTORY = /=\/(?:home|root|tmp|var|usr|opt|srv|app|Users)\b/y
@@ -91,7 +94,7 @@ const MOST_WORDS = 24
 const CUSTOM = String.raw`(?:c[sn]|(?:flex|deviceCustom)(?:String|Number))\d`
 const CUSTOM_KEY = new RegExp(`^${CUSTOM}$`)
 const AS_LABEL = new RegExp(
-  String.raw`(?=[\\"]|\s+[\w.]{1,64}=|\s*$)(?<=(${CUSTOM})Label[\\"=: ]{1,8}[^="]{1,48})`,
+  String.raw`(?=[\\"]|\s+[\w.]{1,64}=|\s*$)(?<=(${CUSTOM})Label[\\"=: ]{1,32}[^="]{1,48})`,
   'y',
 )
 const FARTHEST_LABELLED = 4096
@@ -143,11 +146,12 @@ function phraseEnd(text: string, start: number, end: number): number {
 
 /** The span of the value at `start`, of a key that ends at `nameEnd`. */
 function valueAt(text: string, start: number, name: string, nameEnd: number): number[] {
-  if (matchAt(STRING_PREFIX, text, start)) start++
-  if (text[start] === '"' || text[start] === "'") {
+  start = Math.max(start, endOfMatch(STRING_PREFIX, text, start))
+  const closer = CLOSING_QUOTES[text[start]]
+  if (closer) {
     // CSV doubles the quotes of the text in a cell.
     const isDoubled = text.startsWith('""', start) && /[^\s",;}]/.test(text[start + 2] ?? ' ')
-    const quote = isDoubled ? '""' : text[start]
+    const quote = isDoubled ? '""' : closer
     return [start + quote.length, quotedEnd(text, start + quote.length, quote)]
   }
   // It is found once the escapes are undone.

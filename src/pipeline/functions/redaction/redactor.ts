@@ -31,13 +31,14 @@ const DEEPEST_NESTING = 16
 /** Each try at JSON that fails may have read the rest of the text. */
 const MOST_FAILED_TRIES = 16
 const SHORTEST = 3
-const HEADER_PAIR = /(?<=[[,]\s{0,16}\[)"(?:x-|proxy-|set-|authorization"|cookie")/iy
+/** The start of a list in a list, such as a header's name and value. */
+const PAIR = /(?<=[[,]\s{0,16}\[)"/y
 const NUMBER = /^[\d .-]{9,32}$/
 const FLAG = /^--?[\w-]{1,40}$/
 const FARTHEST_NAME = 16
-const NAMES_NEXT = /^(?:parameter)?(?:name|key|header)$/i
+const NAMES_NEXT = /^(?:parameter|display)?(?:name|key|header|field)$/i
 
-const isValueKey = remember((key) => /^(?:parameter)?values?$/i.test(key))
+const isValueKey = remember((key) => /^(?:parameter|string|new|old|rejected)?_?values?$/i.test(key))
 
 const shifted = (redactions: Redaction[], by: number): Redaction[] =>
   redactions.map((each) => ({ ...each, start: each.start + by, end: each.end + by }))
@@ -182,7 +183,7 @@ export class Redactor {
   }
 }
 
-/** What names a value: its key, the flag or header's name before it in a list, or a `name` or CEF's label beside it. */
+/** What names a value: its key, the flag or name before it in a list, or a `name` or CEF's label beside it. */
 function labelOf(json: string, scalars: readonly Scalar[], index: number): string {
   const { key, text } = scalars[index]
   const before = scalars[index - 1]
@@ -194,7 +195,7 @@ function labelOf(json: string, scalars: readonly Scalar[], index: number): strin
     text[0] !== '-'
   )
     return before.text
-  if (before && json[scalars[index].end] === ']' && matchAt(HEADER_PAIR, json, before.start))
+  if (before && json[scalars[index].end] === ']' && matchAt(PAIR, json, before.start))
     return before.text
   const isCustom = isCustomKey(key)
   if (!isCustom && !isValueKey(key)) return key
