@@ -93,6 +93,11 @@ test('a chain raises its last correlation, with the authors of its rules', () =>
   ])
 })
 
+test('an alias for a rule that the correlation lacks is listed', () => {
+  const set = setOf(correlation('type: temporal, rules: [a, b], aliases: {user: {bb: owner}}'))
+  expect(set.problems).toMatchObject([{ rule: 'c', reason: expect.stringContaining('name bb,') }])
+})
+
 test("a correlation's rules are silent unless it says generate", () => {
   const silent = (settings) => setOf(correlation(settings)).rules.map(({ isSilent }) => isSilent)
   expect(silent(COUNT)).toEqual([true, false])

@@ -226,12 +226,22 @@ export class CompiledRules {
         if (!waiting.has(correlation) || correlation.spec.rules.some(isMissing)) continue
         waiting.delete(correlation)
         this.#link(correlation, generated)
+        this.#attempt(correlation.file, correlation.alert.title, () =>
+          this.#checkAliases(correlation),
+        )
       }
     }
     for (const { file, alert, spec } of correlations.filter((each) => waiting.has(each))) {
       const reason = `It needs the rule ${spec.rules.find(isMissing)}, which is missing, cannot run, or needs this one`
       this.problems.push({ file, rule: alert.title, reason })
     }
+  }
+
+  #checkAliases({ spec }: Correlation): void {
+    const known = spec.rules.flatMap((each) => this.#byReference.get(each)?.references ?? [])
+    const named = Object.values(spec.aliases).flatMap((byRule) => Object.keys(byRule))
+    const stray = named.find((each) => !known.includes(each))
+    if (stray) throw new Error(`Its aliases name ${stray}, which is not one of its rules`)
   }
 
   #link(correlation: Correlation, generated: Set<Named>): void {
