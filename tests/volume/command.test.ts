@@ -1,6 +1,7 @@
 import { describe, expect, setDefaultTimeout, test } from 'bun:test'
 import { join } from 'node:path'
 import { WINDOWS_FORMATS } from '../../bench/traffic/windows-formats.ts'
+import { reportLines } from '../../src/cli/volume/table.ts'
 import { admin, EDIT_TOKEN, startAdmin } from '../console/support.ts'
 import { folderWith, RAW, runCli } from '../support/collector.ts'
 
@@ -98,6 +99,23 @@ describe.concurrent('volume', () => {
       `{"level":"error","n":1.10,"user":"user3","who":{},"path":"/it's/3","note":"It broke."}`,
     )
     expect(sample.bytes - combined.savedBytes).toBe(after.map(({ _raw }) => _raw).join('').length)
+  })
+
+  test('leaves the time of JSON that came as text, and the points of metrics', async () => {
+    const events = times(40, (at) => [
+      { _time: at, _raw: json({ level: 'error', born: stamp(0), n: `n${at}`, tag: '' }) },
+      { _time: at, _raw: 'metric', 'metric_name:requests': at },
+    ]).flat()
+    const { stdout } = await volume([json(events)], { flags: ['--events', '--steps'] })
+    using folder = folderWith({ 'c.json': piped(JSON.parse(stdout)), events: json(events) })
+    const flags = ['--events', '--config', 'c.json', '--json']
+    const preview = await runCli(['preview', 'events', ...flags], { cwd: folder.path })
+    const after = preview.stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+    expect(after[0]._raw).not.toContain('tag')
+    expect(after.map(({ _time }) => _time)).toEqual(events.map(({ _time }) => _time))
   })
 
   test('edits key=value text and keeps its other words', async () => {
@@ -485,6 +503,12 @@ describe.concurrent('volume', () => {
       expect(configured.map(({ place }) => place)).toEqual(admin.editToken ? ['p/1:drop'] : [])
     },
   )
+})
+
+test('a route to devnull has no bytes out', () => {
+  const tally = { events: 1, bytes: 700, fieldBytes: 0 }
+  const route = [{ name: 'noise', in: tally, out: { devnull: tally }, lastSeen: 0 }]
+  expect(reportLines({ since: 0, by: { route } }).at(-1)).toMatch(/^700 B +0 B .*noise$/)
 })
 
 test("another product's rule that only excludes counts where its field is, and nowhere else", async () => {

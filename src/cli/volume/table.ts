@@ -149,9 +149,10 @@ export function analysisLines(analysis: Analysis): string[] {
 }
 
 export function reportLines({ since, by }: VolumeReport): string[] {
-  const cellsOf = (row: Row) => [
+  // A route's outputs include `devnull`, where nothing goes out.
+  const cellsOf = ({ out: { devnull: _, ...out }, ...row }: Row) => [
     size(row.in.bytes),
-    size(Object.values(row.out).reduce((sum, { bytes }) => sum + bytes, 0)),
+    size(Object.values(out).reduce((sum, { bytes }) => sum + bytes, 0)),
     new Date(row.lastSeen).toISOString().replace(/\.\d+/, ''),
     row.name === null ? '(all others)' : row.name || '(none)',
   ]

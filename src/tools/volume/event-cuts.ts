@@ -1,3 +1,4 @@
+import { isMetric } from '../../event/records.ts'
 import { MATCHED } from '../../pipeline/functions/sigma.ts'
 import { allOf, type Idea, isNameable, literal, pathOf, reading, type Step } from './code.ts'
 import { filterFor, type Pattern } from './patterns.ts'
@@ -99,7 +100,8 @@ export function eventCuts(
   return large.slice(0, MOST_PATTERNS).flatMap((pattern) => {
     const { text, specimens } = pattern
     const own = filterFor([pattern], all)
-    if (!own) return []
+    // Each point of a metric counts.
+    if (!own || specimens.some(({ event }) => isMetric(event.fieldSlots))) return []
     const needsMarks = isWatched(pattern)
     const filter = allOf(sourcetypeTest(specimens), own, needsMarks ? `!${MATCHED}` : undefined)
     const ideas: Idea[] = []

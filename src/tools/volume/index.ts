@@ -55,7 +55,8 @@ const READ_JSON: Step = {
   conf: {
     existingOrNew: 'new',
     ruleType: 'json',
-    jsonTimeField: '_time',
+    // It finds no time, so each event keeps its own.
+    timestampAnchorRegex: '/^$/',
     maxEventBytes: 100_000_000,
     shouldMarkCriblBreaker: false,
   },
@@ -74,6 +75,8 @@ export function analyse(events: readonly Event[], options: VolumeOptions): Analy
   const numbered = events.map((event, serial) => {
     const copy = event.clone()
     copy.setCopy(SERIAL, serial)
+    // A capture on the way out has no internal fields.
+    if (options.isProcessed && copy.fieldSlots?.has('sigma')) copy.setCopy(MATCHED, true)
     return copy
   })
   const sample = numbered.map(specimenOf)
