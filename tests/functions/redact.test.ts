@@ -188,6 +188,8 @@ test.each([
   String.raw`a%2fPWD\=&a%2fMBX%2f%40value\=1`,
   'msg="wrong password " user="ann" q="reset password" n="1"',
   'type="token" user="ann" value="5" <a href="/password" class="b">Reset</a> password for ann: expired',
+  '$Credential = New-Object PSCredential($u, $p); icm -Credential $Credential; $pwd = Read-Host',
+  'ParameterBinding(New-User): name="Password"; value="System.Security.SecureString"',
   'Bearer authentication failed from 10.0.0.1 for Basic something',
 ])('leaves %j', (text) => expect(redacted(text)).toBe(text))
 

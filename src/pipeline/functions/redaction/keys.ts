@@ -40,6 +40,9 @@ const PIN_KEY = /pin(?:_?\d{1,2})?\]?$/i
 const PIN = /^(?!gpio)(?=\D*\d)[a-z\d]{4,16}$/i
 const NO_VALUE =
   /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
+/** What PowerShell makes or names a credential with, which detections look for. */
+const POWERSHELL =
+  /^(?:New-Object|Get-Credential|Get-Content|Read-Host|ConvertTo-SecureString|\$cred(?:ential)?s?\.?|System\.[\w.]+\.(?:PSCredential|SecureString))$/i
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}`
 const CLOSER = String.raw`(?:["'\x60]{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
@@ -207,7 +210,8 @@ export const describes = remember((key) => DESCRIBES.test(key))
 
 /** Whether a value is more than a word for having none, or a mask. */
 export const isValue = (text: string, key = ''): boolean =>
-  text.length > 64 || (PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text))
+  text.length > 64 ||
+  (PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text) && !POWERSHELL.test(text))
 
 export const isCustomKey = remember((key) => CUSTOM_KEY.test(key))
 

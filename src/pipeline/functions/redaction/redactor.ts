@@ -36,7 +36,7 @@ const PAIR = /(?<=[[,]\s{0,16}\[)"/y
 const NUMBER = /^[\d .-]{9,32}$/
 const FLAG = /^--?[\w-]{1,40}$/
 const FARTHEST_NAME = 16
-const NAMES_NEXT = /^(?:parameter|display)?(?:name|key|header|field)$/i
+const NAMES_NEXT = /^(?:parameter)?(?:name|key|header|field)$/i
 
 const isValueKey = remember((key) => /^(?:parameter|string|new|old|rejected)?_?values?$/i.test(key))
 
