@@ -190,6 +190,7 @@ test.each([
   'type="token" user="ann" value="5" <a href="/password" class="b">Reset</a> password for ann: expired',
   '$Credential = New-Object PSCredential($u, $p); icm -Credential $Credential; $pwd = Read-Host',
   'ParameterBinding(New-User): name="Password"; value="System.Security.SecureString"',
+  'arn:aws:secretsmanager:*:*:secret:rds-db-*',
   'Bearer authentication failed from 10.0.0.1 for Basic something',
 ])('leaves %j', (text) => expect(redacted(text)).toBe(text))
 

@@ -56,7 +56,7 @@ const IN_PROSE =
   /(?<= (?:token|authorization|cookie|credentials?|pass)) (?!(?:is )?[\w+/-]{20})\w/iy
 const BEFORE_RANDOM = /(?: (?:is|was|provided|used):?)? ["']?/y
 /** The name of a resource, whose parts have colons between them. */
-const IN_ARN = /(?<=arn:aws[\w:/-]{1,128}):/y
+const IN_ARN = /(?<=arn:aws[\w:/*-]{1,128}):/y
 const TWO_WORDS = /: ([A-Za-z]+) ([a-z]+)\b/y
 const MAY_HAVE_VALUE =
   /(?:\\[nrt]|[\\"'`\]\s])*(?:[:=>]|,(?:\\[nrt]|[\\"'\s])*value)|\s?\\+(?:[nrt']|"(?![,}\]]))|<\\+\/|[^\0-~]/iy
