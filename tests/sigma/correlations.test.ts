@@ -1,6 +1,9 @@
 import { expect, test } from 'bun:test'
 import * as fc from 'fast-check'
+import { Correlator } from '../../src/pipeline/sigma/correlations/correlator.ts'
+import { hitsOf } from '../../src/pipeline/sigma/correlations/hits-of.ts'
 import { correlate } from '../../src/pipeline/sigma/correlations/offline.ts'
+import { SimulatedClock } from '../../src/tools/testing/simulated-clock.ts'
 import { eventOf, rulesOf } from './support.ts'
 
 const BASE = ['a', 'b'].map(
@@ -78,6 +81,34 @@ test.each([COUNT, ORDERED, valued('count', 'gte: 3'), valued('sum', 'gte: 5')])(
     )
   },
 )
+
+test('a late event finds its group after thousands of others', () => {
+  const others = Array.from({ length: 3000 }, (_, user) => eventOf({ kind: 'a', user }))
+  const events = [...eventsOf('a1 a5 a14'), ...others, ...eventsOf('a3')]
+  expect(correlate(setOf(correlation(COUNT)), events).map(({ time }) => time)).toEqual([5])
+})
+
+test('hits that a window slid past are handed over, and forgotten with their group', () => {
+  const set = setOf(correlation(COUNT))
+  const clock = new SimulatedClock(0)
+  const raised = []
+  const started = (hits) => {
+    const correlator = new Correlator({
+      clock,
+      correlationOf: (key) => set.correlationsByKey.get(key),
+      raise: ({ start, last }) => raised.push([start, last.time]),
+    })
+    for (const hit of hits) correlator.add(hit)
+    return correlator
+  }
+  const hits = (script) =>
+    eventsOf(script).flatMap((event) => hitsOf(event, set.match(event), clock))
+  const first = started(hits('a1 a5 a14'))
+  started([...first.hits, ...hits('a3')])
+  expect(raised).toEqual([[1, 5]])
+  first.close()
+  expect(first.hits).toEqual([])
+})
 
 test('a chain raises its last correlation, with the authors of its rules', () => {
   const set = setOf(

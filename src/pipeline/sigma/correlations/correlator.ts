@@ -32,6 +32,7 @@ export interface CorrelatorSetting {
 }
 
 interface Open {
+  key: string
   span: Span
   timer: Window
 }
@@ -61,6 +62,7 @@ export class Correlator {
   readonly #setting: CorrelatorSetting
   readonly #groups = new Keyed<Open[]>(MOST_HITS, (group) => {
     for (const open of group) this.#forget(open)
+    this.#recent.drop(group[0].key)
   })
   readonly #recent = new Recent()
   #hits = 0
@@ -101,14 +103,14 @@ export class Correlator {
     }
   }
 
-  /** Every hit that still counts. */
+  /** Every hit that may still count. Those of the spans come last, so that no other pushes them out. */
   get hits(): Hit[] {
-    return this.#groups.states().flatMap((group) => group.flatMap(({ span }) => span.hits))
+    const held = this.#groups.states().flatMap((group) => group.flatMap(({ span }) => span.hits))
+    return [...new Set(this.#recent.hits).difference(new Set(held)), ...held]
   }
 
   clear(): void {
     while (this.#groups.size > 0) this.#groups.evictOldest()
-    this.#recent.clear()
   }
 
   #open(key: string, { spec }: Correlation): Open {
@@ -119,19 +121,21 @@ export class Correlator {
     const timer = new Window(this.#setting.clock, () => {
       if (span.size === 0) return
       const findings = this.#findingsIn(span)
-      this.#remove(key, open)
+      this.#remove(open)
       for (const finding of findings) this.#pass(key, finding)
     })
-    const open = { span, timer }
+    const open = { key, span, timer }
     group.push(open)
     return open
   }
 
-  #remove(key: string, open: Open): void {
-    const group = this.#groups.get(key) ?? []
+  #remove(open: Open): void {
+    const group = this.#groups.get(open.key) ?? []
     group.splice(group.indexOf(open), 1)
-    if (group.length === 0) this.#groups.delete(key)
     this.#forget(open)
+    if (group.length > 0) return
+    this.#groups.delete(open.key)
+    this.#recent.drop(open.key)
   }
 
   /** Tests hits as if they had come in order. Those that raise an alert count no further. */
@@ -150,7 +154,7 @@ export class Correlator {
       this.#hits -= open.span.size
       open.span.drop(spentBy(finding))
       this.#hits += open.span.size
-      if (open.span.size === 0) this.#remove(key, open)
+      if (open.span.size === 0) this.#remove(open)
     }
   }
 
