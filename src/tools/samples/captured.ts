@@ -15,14 +15,22 @@ function recordOf(event: Event): string {
   return decodeText(fromBytes(writer.finish().bytes)).trimEnd()
 }
 
+/** Internal fields are not sent, so a mask may have passed them over. A flag holds nothing to mask. */
+function withOnlyFlags(event: Event): Event {
+  const copy = event.clone()
+  for (const name of copy.internalNames())
+    if (typeof copy.get(name) !== 'boolean') copy.setCopy(name, undefined)
+  return copy
+}
+
 export function capturedEvent(event: Event, { at, id }: Probe): Captured {
   const item = {
     ...senderOf(event.origin),
     json: stringifyJson(shownFields(event)),
     isJson: !event.isText,
   }
-  // Internal fields are not sent, so a mask may have passed them over.
-  if (at === 'destination') return { ...item, destination: id }
+  if (at === 'destination')
+    return { ...item, destination: id, record: recordOf(withOnlyFlags(event)) }
   return { ...item, droppedBy: at === 'dropped' ? id : undefined, record: recordOf(event) }
 }
 

@@ -75,8 +75,6 @@ export function analyse(events: readonly Event[], options: VolumeOptions): Analy
   const numbered = events.map((event, serial) => {
     const copy = event.clone()
     copy.setCopy(SERIAL, serial)
-    // A capture on the way out has no internal fields.
-    if (options.isProcessed && copy.fieldSlots?.has('sigma')) copy.setCopy(MATCHED, true)
     return copy
   })
   const sample = numbered.map(specimenOf)

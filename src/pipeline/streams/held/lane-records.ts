@@ -2,7 +2,7 @@ import { ByteWriter } from '../../../core/byte-writer.ts'
 import { type ByteText, decodeText, encodeText } from '../../../core/bytes.ts'
 import { type Fields, parseJson, stringifyJson } from '../../../core/values.ts'
 import { Envelope } from '../../../event/envelope.ts'
-import { EVENT } from '../../../event/envelope-keys.ts'
+import { EVENT, FIELDS } from '../../../event/envelope-keys.ts'
 import { Event } from '../../../event/event.ts'
 import { Arrival, type Origin } from '../../../event/metadata.ts'
 import { encodeRecords, RecordWriter } from '../../../event/record-writer.ts'
@@ -21,6 +21,10 @@ interface Unsent {
   raw?: 'none' | 'value' | 'json'
 }
 
+/** An envelope that has only fields gets an `event` once they are written anew. */
+const hasNewRaw = ({ changed, envelope }: Event): boolean =>
+  (changed & (envelope?.hasEvent ? EVENT : EVENT | FIELDS)) !== 0
+
 function unsentOf(event: Event): Unsent | undefined {
   let unsent: Unsent | undefined
   const names = event.internalNames()
@@ -31,18 +35,20 @@ function unsentOf(event: Event): Unsent | undefined {
     const hidden = event.hiddenNames()
     if (hidden.length > 0) unsent = { ...unsent, hidden }
     if (event.isText) unsent = { ...unsent, raw: 'json' }
-  } else if (
-    event.changed & EVENT &&
-    event.rawBytes === undefined &&
-    typeof event.raw !== 'string'
-  ) {
+  } else if (hasNewRaw(event) && event.rawBytes === undefined && typeof event.raw !== 'string') {
     unsent = { ...unsent, raw: event.raw == null ? 'none' : 'value' }
   }
   return unsent
 }
 
 function restore(event: Event, { internal = {}, hidden = [], raw }: Unsent): void {
-  if (raw === 'none') event.setCopy('_raw', undefined)
+  if (raw === 'none') {
+    // Its keys were fields, also one that only repeats the `host` or the like.
+    const fields = event.body?.copy()
+    event.rewriteRaw('')
+    event.setCopy('_raw', undefined)
+    if (fields) event.putAll(fields)
+  }
   if (raw === 'value') {
     const value = parseJson(decodeText(event.rawJson as ByteText))
     event.rewriteRaw('')
