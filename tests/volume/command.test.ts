@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { WINDOWS_FORMATS } from '../../bench/traffic/windows-formats.ts'
 import { reportLines } from '../../src/cli/volume/table.ts'
 import { admin, EDIT_TOKEN, startAdmin } from '../console/support.ts'
+import { pipeline } from '../functions/support.ts'
 import { folderWith, RAW, runCli } from '../support/collector.ts'
 
 setDefaultTimeout(120_000)
@@ -457,6 +458,16 @@ describe.concurrent('volume', () => {
     const { studied, combined, sample } = await volume(lines, { config })
     expect(studied.bytes).toBeGreaterThan(sample.bytes)
     expect(studied.bytes - combined.savedBytes).toBe(sample.bytes)
+  })
+
+  test('removes the copies of keys, and no later field whose name starts like one', async () => {
+    const lines = times(20, (at) => json({ level: 'error', user: { id: `value${at}` } }))
+    const config = piped([{ id: 'serde', conf: { type: 'json' } }])
+    const { combined } = await volume(lines, { config })
+    const others = { user_role: 'admin', levels: { user: 1 } }
+    const { run } = pipeline([{ id: 'serde', conf: { type: 'json' } }, ...combined.steps])
+    const [event] = run({ _raw: lines[0], ...others })
+    expect([event.raw, event.fields]).toEqual([lines[0], others])
   })
 
   test("keeps a sample's text out of the terminal's hands, and out of the steps' code", async () => {

@@ -140,7 +140,7 @@ export const repeatCuts = (
   ...extractedCuts(columns, isRead),
 ]
 
-/** The fields that a `serde` leaves beside a JSON text. A wildcard spares the keys themselves. */
+/** The fields that a `serde` leaves beside a JSON text. Only a wildcard spares the keys themselves. */
 export function copyCuts(columns: Column[]): Idea[] {
   const beside = columns.flatMap(({ cells }) => cells.find(({ isBeside }) => isBeside) ?? [])
   const isSame = ({ cells, specimens }: Column) =>
@@ -154,8 +154,7 @@ export function copyCuts(columns: Column[]): Idea[] {
   const others = topsOf(beside.filter((field) => !copies.has(field))).union(SPARED)
   const names = [...topsOf([...copies]).difference(others)].filter((name) => /^[\w@-]+$/.test(name))
   if (names.length === 0) return []
-  const keep = [...others].filter((other) => names.some((name) => other.startsWith(name)))
-  const conf = { keep: ['_raw', ...keep], remove: names.map((name) => `${name}*`) }
+  const conf = { remove: ['*'], keep: [...names.map((name) => `!${name}`), '*'] }
   const title = 'Remove the fields that repeat keys of the JSON'
   return [{ kind: 'repeated', title, steps: [{ id: 'eval', filter: IS_JSON, conf }] }]
 }
