@@ -115,6 +115,8 @@ export interface ArrivalDetails {
   peer?: () => string | undefined
   /** Epoch seconds that the request gives for all of its events. */
   time?: number
+  /** The `_time` of its events that hold none, in place of the clock's. */
+  defaultTime?: unknown
   /** The sender's own, for times that name none. */
   zone?: Zone
   /** Bodies set nothing. */
@@ -129,6 +131,7 @@ export interface ArrivalDetails {
 export class Arrival {
   readonly origin: Origin
   readonly time: number | undefined
+  readonly defaultTime: unknown
   readonly zone: Zone | undefined
   readonly internal: Slots | undefined
   readonly arrayPath: readonly string[] | undefined
@@ -144,6 +147,7 @@ export class Arrival {
     metadata,
     peer,
     time,
+    defaultTime,
     zone,
     final = false,
     internal,
@@ -151,6 +155,7 @@ export class Arrival {
   }: ArrivalDetails = {}) {
     this.origin = origin
     this.time = time
+    this.defaultTime = defaultTime
     this.zone = zone
     this.internal = internal
     this.arrayPath = arrayPath

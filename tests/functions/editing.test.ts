@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'bun:test'
+import { Metrics } from '../../src/core/metrics.ts'
 import { jsonEvent } from '../expressions/support.ts'
 import { all, fieldsOf, one, pipeline, sent, through } from './support.ts'
 
@@ -425,4 +426,19 @@ test('code that throws before its mask makes a dead letter, and other code lets 
   }
   expect(outcomeOf('__e.password = C.Mask.sha256(__e.password)')).toEqual([0, 1])
   expect(outcomeOf('__e.seen = true')).toEqual([1, 0])
+})
+
+test("a piece that takes the whole's time is not counted as having none", () => {
+  const metrics = new Metrics()
+  const step = { id: 'event_breaker', conf: { existingOrNew: 'new' } }
+  const { run } = pipeline([step], { host: { metrics } })
+  const counted = (reason) =>
+    metrics
+      .snapshot()
+      .filter(({ labels }) => labels.reason === reason)
+      .reduce((sum, { value }) => sum + value, 0)
+  expect(run({ _raw: 'a\nb', _time: 5 }).map(({ time }) => time)).toEqual([5, 5])
+  expect(counted('not_found')).toBe(0)
+  run('c')
+  expect(counted('not_found')).toBe(1)
 })

@@ -151,13 +151,14 @@ export class Emitter {
     this.#ready.push(event)
   }
 
-  #timeOf(event: Event, instant: number | undefined): number {
+  #timeOf(event: Event, instant: number | undefined): unknown {
     const { timer, counters } = this.#rule
     if (instant !== undefined && timer.allows(instant)) {
       if (this.keepsLastTime) this.#lastTime = instant
       return instant / 1000
     }
     if (!timer.usesClock) {
+      if (this.arrival.defaultTime !== undefined) return this.arrival.defaultTime
       const counter = instant === undefined ? counters.noTime : counters.outOfBounds
       counter.value++
       event.setCopy('__timestampExtracted', false)

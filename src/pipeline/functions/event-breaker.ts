@@ -38,7 +38,8 @@ export const eventBreaker = flowFunction({
       : at(['existingRule'], () => context.rulesets.select([conf.existingRule]))
     return (event) => {
       if (event.raw == null) return context.next(event)
-      const arrival = new Arrival({ origin: event.origin, metadata: event.metadata })
+      const { origin, metadata, time } = event
+      const arrival = new Arrival({ origin, metadata, defaultTime: time })
       const pieces = breakText(breakerFor(arrival), encodeText(textOf(event.raw)))
       if (pieces.length === 0) return context.next(event)
       const earlier = event.get('cribl_breaker')
@@ -66,12 +67,8 @@ function inlineRulesets(conf: Conf, context: FunctionContext): Rulesets {
   }
 }
 
-/** A piece gets the fields that it lacks, and the whole's time if it holds none. */
+/** A piece gets the fields that it lacks. */
 function inherit(piece: Event, whole: Event): void {
-  if (piece.get('__timestampExtracted') === false && whole.time !== undefined) {
-    piece.time = whole.time
-    piece.setCopy('__timestampExtracted', undefined)
-  }
   const { fields } = whole
   for (const name in fields) {
     if (piece.get(name) === undefined) piece.putData(name, fields[name])
