@@ -1,8 +1,9 @@
+import { isNested } from '../core/values.ts'
 import { perShape } from '../formats/slots/shape.ts'
 import { bytesOfJson, bytesOfValue } from '../formats/slots/sizes.ts'
 import { EVENT } from './envelope-keys.ts'
 import type { Event } from './event.ts'
-import { isMetric } from './records.ts'
+import { hasFlatFields, isMetric } from './records.ts'
 
 // What a SIEM bills is an event's text and fields, in UTF-8. Its envelope, time and metadata are free.
 
@@ -31,10 +32,22 @@ export function textBytes(event: Event): number {
   return json === undefined ? bytesOfValue(event.raw) : bytesOfJson(json)
 }
 
+/** HEC gets what is nested under dotted names, but a list of plain values whole. */
+export function bytesOfField(name: string, value: unknown): number {
+  const isLeaf = !isNested(value) || (Array.isArray(value) && !value.some(isNested))
+  const inner = isLeaf ? [] : Object.entries(value)
+  if (inner.length === 0) return bytesOfValue(name) + bytesOfValue(value)
+  return inner.reduce((sum, [key, each]) => sum + bytesOfField(`${name}.${key}`, each), 0)
+}
+
 /** The names and values of the fields that are sent beside `_raw`. */
 export function fieldBytes(event: Event): number {
   const fields = event.fieldSlots
   if (!fields || fieldsAreText(event)) return 0
+  if (!hasFlatFields(fields)) {
+    const names = fields.names().filter((name) => name !== BREAKER)
+    return names.reduce((sum, name) => sum + bytesOfField(name, fields.get(name)), 0)
+  }
   const { nameBytes, breakerSlot } = planOf(fields.shape)
   const bytes = fields.valueBytes(nameBytes)
   if (!fields.hasAt(breakerSlot)) return bytes

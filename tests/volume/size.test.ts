@@ -51,3 +51,17 @@ test('an event with no text counts as the JSON that is sent, unless it is a metr
   const metric = { 'metric_name:load': 1.5 }
   expect(billedBytes(Event.fromObject(metric))).toBe(sumOf(metric))
 })
+
+test('nested fields count under the dotted names that HEC gets', () => {
+  const fields = { sigma: [{ id: 'é', tags: ['a', 'b'] }], user: { name: 'al', more: {} }, n: 1 }
+  const sent = {
+    'sigma.0.id': 'é',
+    'sigma.0.tags': ['a', 'b'],
+    'user.name': 'al',
+    'user.more': '{}',
+    n: 1,
+  }
+  const event = Event.fromObject({ _raw: 'x', cribl_breaker: 'free', ...fields })
+  const [queued] = decodeRecords(encodeRecords([event]).bytes)
+  expect([event, queued].map(fieldBytes)).toEqual([sumOf(sent), sumOf(sent)])
+})

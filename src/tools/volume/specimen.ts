@@ -2,7 +2,7 @@ import { encodeText } from '../../core/bytes.ts'
 import { remember } from '../../core/remember.ts'
 import { isRecord, textOf } from '../../core/values.ts'
 import type { Event } from '../../event/event.ts'
-import { billedBytes } from '../../event/size.ts'
+import { billedBytes, bytesOfField } from '../../event/size.ts'
 import { parseObject } from '../../formats/json/object.ts'
 import { PairReader } from '../../formats/key-value/index.ts'
 import { bytesOfValue } from '../../formats/slots/sizes.ts'
@@ -17,7 +17,7 @@ export interface Field {
   keys: string[]
   value: unknown
   text: string
-  /** Of its last key and its value. */
+  /** Of its value and its last key or, beside `_raw`, its name. */
   bytes: number
   /** It is sent beside `_raw`, and not in it. */
   isBeside: boolean
@@ -88,7 +88,9 @@ export function specimenOf(event: Event): Specimen {
   const add = ({ name, keys }: Path, value: unknown, isBeside: boolean): void => {
     const isCopy = isBeside && fields.has(name)
     const text = value == null ? '' : textOf(value)
-    const bytes = bytesOfValue(keys.at(-1)) + bytesOfValue(text)
+    const bytes = isBeside
+      ? bytesOfField(name, value)
+      : bytesOfValue(keys.at(-1)) + bytesOfValue(text)
     const field = {
       name: isCopy ? `fields.${name}` : name,
       keys,
