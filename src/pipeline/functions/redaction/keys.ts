@@ -11,6 +11,8 @@ const NAMES = [
   ...['authorization', 'cookie', 'credential', 'credentials', 'cvv', 'cvc', 'amz signature'],
   ...['goog signature', 'client assertion', 'jsessionid', 'phpsessid', 'passwords', 'api keys'],
   ...['pw', 'rootpw', 'bindpw', 'psk', 'otp', 'totp', 'pin code', 'saml response', 'code verifier'],
+  ...['secrets', 'cookies', 'credential key', 'credentials key'],
+  ...['otp', 'mfa', 'security'].map((word) => `${word} code`),
   ...['pin', 'passwort', 'kennwort', 'contraseña', 'contrasena', 'senha', 'mot de passe', 'parola'],
   ...['wachtwoord', 'lösenord', 'losenord', 'passord', 'adgangskode', 'salasana', 'hasło', 'haslo'],
   ...[
@@ -38,11 +40,16 @@ const ORDINARY = /(?:token|authorization|cookie|credentials?|pass|passwd|pin)$/i
 /** Chips and certificates have pins too. */
 const PIN_KEY = /pin(?:_?\d{1,2})?\]?$/i
 const PIN = /^(?!gpio)(?=\D*\d)[a-z\d]{4,16}$/i
+/** A word after one of these tells how its check went. */
+const CODE_KEY = /(?:otp|mfa|security).?code$/i
+/** Logs also count these, and list their names and folders. */
+const PLURAL_KEY = /(?:secrets|cookies)\]?$/i
+const PAIRS_OR_CODE = /=.|["']: ?["']|^(?=.*\d)(?=.*[a-z])[^\s/:]{6,}$/i
 const NO_VALUE =
   /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
 /** What PowerShell makes or names a credential with, which detections look for. */
 const POWERSHELL =
-  /^(?:New-Object|Get-Credential|Get-Content|Read-Host|ConvertTo-SecureString|\$cred(?:ential)?s?\.?|System\.[\w.]+\.(?:PSCredential|SecureString))$/i
+  /^(?:New-Object|Get-Credential|Get-Content|Read-Host|ConvertTo-SecureString|\$cred(?:ential)?s?\.?|System\.[\w.]+\.(?:PSCredential|SecureString)|\[(?:System|Net|Microsoft)\.[\w.]+(?:\][\w:$(]*)?)$/i
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}`
 const CLOSER = String.raw`(?:["'\x60]{1,2}\]?|\]|(?<=\(\w{1,16})\)(?==))?${COLOUR}`
@@ -76,6 +83,9 @@ const AS_NEXT_WORD =
   /(?:(?<=password|passphrase|_key)(?: is:?| was|(?: is generated)? for \S{1,64}:)?[ \t]|(?<=password|passwd|secret) (?:[05-9]|ENC) )(?=\S{0,64}\d)(?=\S{0,64}[a-z])(?![-/([{<'"]|[\w.-]{1,64}=|\d+[a-z]+\b)(?=\S{6})/iy
 /** In a connection string, a value may have spaces, or stand in braces. */
 const IN_CONNECTION = /(?<=; ?\w{1,16}=)(?:\{(?:[^}\n]|\}\}){1,128}\}|[^;\n"'=]{1,128}(?=;))/y
+/** FortiGate lists changes as `name[old->new]`. Elsewhere, a word or a short number in brackets is an index. */
+const IN_BRACKETS =
+  /\[(?<=(?:^|[[\]"=])[\w-]{1,64}\[)(?:(?<=psksecret\[)|(?![a-z_]*\]|\d{1,7}\]|[$\\"']))([^\]\n]{1,4096})\](?=[\w\]"\\]|$)/diy
 const DIRECTORY = /=\/(?:home|root|tmp|var|usr|opt|srv|app|Users)\b/y
 const ELEMENT_TEXT = /\s*<!\[CDATA\[(.*?)(?:\]\]>|$)|[^<]*/dsy
 const ESCAPED_QUOTE = /\\+["']|%2[27]|&(?:quot|apos|#3[49]);/y
@@ -164,7 +174,7 @@ function valueAt(text: string, start: number, name: string, nameEnd: number): nu
     return isOrdinary && text[start] === '{' ? [] : [start + 1, LIST.lastIndex]
   }
   const from = Math.max(start, endOfMatch(SCHEME, text, start))
-  const isHeader = text[nameEnd] === ':' && /(?:cookie|authorization)$/i.test(name)
+  const isHeader = text[nameEnd] === ':' && /(?:cookies?|authorization)$/i.test(name)
   // The first word goes too, as it may be the secret itself.
   const scheme = from === start && matchAt(ANY_SCHEME, text, start)?.[1]
   if (scheme && !isWording(scheme)) return [start, bareEnd(text, ANY_SCHEME.lastIndex, isHeader)]
@@ -191,7 +201,8 @@ function spanAfter(text: string, name: string, nameEnd: number): number[] {
   for (const regex of [SEPARATOR, AS_ATTRIBUTE, AS_ARGUMENT, AS_NEXT_WORD]) {
     if (matchAt(regex, text, nameEnd)) return valueAt(text, regex.lastIndex, name, nameEnd)
   }
-  if (!matchAt(AS_ELEMENT, text, nameEnd)) return []
+  if (!matchAt(AS_ELEMENT, text, nameEnd))
+    return matchAt(IN_BRACKETS, text, nameEnd)?.indices?.[1] ?? []
   const { indices } = matchAt(ELEMENT_TEXT, text, AS_ELEMENT.lastIndex) as RegExpExecArray
   return indices?.[1] ?? indices?.[0] ?? []
 }
@@ -204,14 +215,17 @@ function isSentence(text: string, name: string, nameEnd: number): boolean {
 
 /** The last words of keys that tell about a secret, in an object that is named after it. */
 const DESCRIBES =
-  /(?:^|[_.-])(?:id|name|type|status|date|time|at|arn|mode|email)$|(?:Id|ID|Name|Type|Status|Date|Time|At|Arn|Mode|Email)$/
+  /(?:^|[_.-])(?:id|name|namespace|type|status|date|time|at|expires|arn|mode|email|domain|path)$|(?:Id|ID|Name|Type|Status|Date|Time|At|Arn|Mode|Email|From)$/
 
-export const describes = remember((key) => DESCRIBES.test(key))
+export const describes = remember((key) => DESCRIBES.test(key) && !/session.?id$/i.test(key))
 
 /** Whether a value is more than a word for having none, or a mask. */
-export const isValue = (text: string, key = ''): boolean =>
-  text.length > 64 ||
-  (PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text) && !POWERSHELL.test(text))
+export function isValue(text: string, key = ''): boolean {
+  if (PLURAL_KEY.test(key) && !PAIRS_OR_CODE.test(text)) return false
+  if (text.length > 64) return true
+  if (CODE_KEY.test(key)) return /\d/.test(text) && !NO_VALUE.test(text)
+  return PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text) && !POWERSHELL.test(text)
+}
 
 export const isCustomKey = remember((key) => CUSTOM_KEY.test(key))
 
@@ -236,7 +250,10 @@ export class SecretKeys implements Detector {
   readonly #wideNames: RegExp
 
   constructor(own: readonly string[]) {
-    const names = [...NAMES, ...own.map((name) => name.replace(/[_.-]/g, ' '))].flatMap(formsOf)
+    // The longest come first, or `secret.key` would be read as `secret`.
+    const names = [...NAMES, ...own.map((name) => name.replace(/[_.-]/g, ' '))]
+      .flatMap(formsOf)
+      .sort((one, other) => other.length - one.length)
     const spellings = names
       .filter((name) => !isWide(name))
       .flatMap((name) => ['', '_', '-'].map((gap) => name.replaceAll(' ', gap)))
