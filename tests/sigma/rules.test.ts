@@ -33,6 +33,7 @@ describe('values and modifiers', () => {
     ['a|contains|all: [ab, c]', ['c ab'], ['ab', 'c']],
     ['a|contains|cased: Ab', ['xAb'], ['xab']],
     ['a|hour: 13', ['5/21/2024 1:00:00 PM', '21/May/2024:13:00:00 +0200', 1716296400000000], ['x']],
+    ['a|gte: 0x1F', [31, '32'], [30]],
     ['a|neq: [x, y]', ['z'], ['x', 'Y']],
     ["a|contains|windash: ' -e x-y'", ['p /e x-y', 'p \u2015E x-y'], ['p -e x/y']],
     ["a|windash: '-a -b -c*'", ['/a \u2013b \u2014cd'], ['+a -b -c']],
@@ -454,4 +455,15 @@ describe('data that a shipper does not name', () => {
   ])('is found in form %#', (input, source, fields) => {
     expect(holds(source, fields)(input)).toBe(true)
   })
+})
+
+test('a rule of another taxonomy runs only where that is mapped', () => {
+  const yaml = (taxonomy) =>
+    selecting('{Image: a}', `taxonomy: ${taxonomy}\nlogsource: {product: windows}`)
+  const event = { EventID: 1, Channel: SYSMON, Image: 'a' }
+  expect(matcher(yaml('sigma'))(event)).toBe(true)
+  expect(matcher(yaml('ecs'))(event)).toBe(false)
+  expect(rulesOf(yaml('ecs')).unmapped()).toHaveLength(1)
+  const logSources = [{ taxonomy: 'ecs', product: 'windows', matches: () => true }]
+  expect(matcher(yaml('ecs'), { logSources })(event)).toBe(true)
 })

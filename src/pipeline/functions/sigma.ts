@@ -29,6 +29,7 @@ const logSourceSchema = section({
   product: option(name, "As in the rules' `logsource`, such as `linux`."),
   category: option(name, 'Such as `webserver`.'),
   service: option(name, 'Such as `sshd`.'),
+  taxonomy: option(name, 'For rules that name another than `sigma`.'),
   fields: option(v.record(v.string(), text), "By a rule's name for a field, the event's.", {}),
 })
 

@@ -107,9 +107,9 @@ export class Recogniser {
   readonly #mapped: { matches(event: Event): boolean; source: Source }[]
 
   constructor(mapped: readonly MappedSource[]) {
-    this.#mapped = mapped.map(({ matches, fields, product, category, service }) => ({
+    this.#mapped = mapped.map(({ matches, fields, taxonomy, product, category, service }) => ({
       matches,
-      source: sourceOf([{ product, category, service }], [], fields),
+      source: sourceOf([{ taxonomy, product, category, service }], [], fields),
     }))
   }
 

@@ -22,6 +22,8 @@ export interface LogSource {
   product?: string
   category?: string
   service?: string
+  /** Any but Sigma's own, whose names the built-in sources have. */
+  taxonomy?: string
 }
 
 interface Named {
@@ -67,7 +69,7 @@ export interface CompileOptions {
   noCorrelations?: string
 }
 
-const LOG_SOURCE_KEYS = ['product', 'category', 'service'] as const
+const LOG_SOURCE_KEYS = ['taxonomy', 'product', 'category', 'service'] as const
 
 const textIn = (value: unknown): string | undefined =>
   value == null ? undefined : [value].flat().join(', ')
@@ -86,7 +88,7 @@ function namedOf(document: Fields, file: string): Named {
   return { alert, file, references, isSilent: false, feeds: [] }
 }
 
-function logSourceOf({ logsource }: Fields): LogSource {
+function logSourceOf({ logsource, taxonomy }: Fields): LogSource {
   if (logsource != null && !isRecord(logsource)) throw new Error('Its logsource must be a map')
   for (const key in logsource ?? {}) {
     // Without its misspelt key, a rule would run on events that it wasn't written for.
@@ -96,9 +98,11 @@ function logSourceOf({ logsource }: Fields): LogSource {
       throw new Error(`Its logsource has the unknown key "${key}"; did you mean "${meant}"?`)
     }
   }
-  return Object.fromEntries(
-    LOG_SOURCE_KEYS.map((key) => [key, textIn(logsource?.[key])?.toLowerCase()]),
-  )
+  const given: Fields = {
+    ...logsource,
+    taxonomy: /^(?:sigma)?$/i.test(textIn(taxonomy) ?? '') ? null : taxonomy,
+  }
+  return Object.fromEntries(LOG_SOURCE_KEYS.map((key) => [key, textIn(given[key])?.toLowerCase()]))
 }
 
 const itemsOf = remember((list) => list.split(', '))

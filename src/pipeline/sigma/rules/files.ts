@@ -17,7 +17,9 @@ export interface RuleFile {
 
 /** Nothing else is kept, so that no other YAML in the folder can reach a bundle or the console. */
 const KEYS = new Set(
-  'id name title level author tags logsource detection correlation filter generate'.split(' '),
+  'id name title level author tags taxonomy logsource detection correlation filter generate'.split(
+    ' ',
+  ),
 )
 /** Notepad adds `.txt`, and Explorer hides that. */
 const YAML_FILE = /\.ya?ml(?:\.txt)?$/i

@@ -67,6 +67,8 @@ const compare = (name: string, operator: Operator, ...patterns: Pattern[]): Cond
 
 function numeric(value: string): string {
   if (DECIMAL.test(value)) return value
+  // YAML, and so pySigma, takes this for an integer.
+  if (/^0x[\da-fA-F]+$/.test(value)) return String(BigInt(value))
   throw new Error(`"${value}" is not a number`)
 }
 
