@@ -275,6 +275,30 @@ describe.concurrent('volume', () => {
     ])
   })
 
+  const HELP = 'This event is written whenever a request could not be served.'
+  const counting = json({
+    title: 'Burst',
+    correlation: { type: 'event_count', rules: ['Base'], timespan: '1m', condition: { gte: 99 } },
+  })
+  test.each([
+    ['a correlation counts', [selecting('Base', ['request could not']), counting]],
+    ['a rule reads', [selecting('Root', { 'note|contains': 'request could not', user: 'root' })]],
+  ])('withholds an edit of what %s, though the sample raises nothing', async (_, rules) => {
+    const lines = times(20, (at) =>
+      json({ level: 'error', user: `u${at}`, note: `It broke. ${HELP}` }),
+    )
+    const { withheld, after } = await volume(lines, { rules })
+    expect(withheld).toMatchObject([{ kind: 'boilerplate', lostAlerts: [] }])
+    expect(after.map(({ _raw }) => _raw)).toEqual(lines)
+  })
+
+  test('suppresses a repeat only within its index', async () => {
+    const events = times(40, (at) => ({ _time: 1, _raw: 'WARN disk is full', index: `i${at % 2}` }))
+    const { stdout } = await volume([json(events)], { flags: ['--events', '--steps'] })
+    const sent = pipeline(JSON.parse(stdout)).run(...events)
+    expect(sent.map((event) => event.get('index'))).toEqual(['i0', 'i1'])
+  })
+
   test("judges the config's own cuts by its own rules", async () => {
     const lines = times(6, (at) =>
       json(
@@ -463,7 +487,12 @@ describe.concurrent('volume', () => {
   test('removes the copies of keys, and no later field whose name starts like one', async () => {
     const lines = times(20, (at) => json({ level: 'error', user: { id: `value${at}` } }))
     const config = piped([{ id: 'serde', conf: { type: 'json' } }])
-    const { combined } = await volume(lines, { config })
+    const rules = [selecting('Root', { 'user.id': 'root' })]
+    const { combined } = await volume(lines, {
+      config,
+      rules,
+      flags: ['--json', '--rules', 'rules'],
+    })
     const others = { user_role: 'admin', levels: { user: 1 } }
     const { run } = pipeline([{ id: 'serde', conf: { type: 'json' } }, ...combined.steps])
     const [event] = run({ _raw: lines[0], ...others })

@@ -20,8 +20,14 @@ export interface Readers {
   keywords: Alert[]
   /** Rules for the log source of an event that was removed. */
   events: Alert[]
-  /** Correlations that would have counted an event that was removed. */
+  /** Correlations that would have counted an event, had it not been removed or changed. */
   correlations: Alert[]
+}
+
+export interface Edit {
+  /** Of the fields that are gone or changed. */
+  names: string[]
+  outcome: Specimen
 }
 
 export interface RuleSummary {
@@ -69,6 +75,10 @@ function isAt(path: string, { keys }: Field, { format }: Specimen): boolean {
   const name = keys.join('.')
   return name === path || name.startsWith(`${path}.`) || path.startsWith(`${name}.`)
 }
+
+/** Rules find its value in the JSON too. */
+const repeatsKey = ({ isCopy, keys, text }: Field, { format, fields }: Specimen): boolean =>
+  isCopy && format === 'json' && fields.get(keys.join('.'))?.text === text
 
 /** A rule that only excludes would match every event that lacks its fields, whatever its log source. */
 const isAbout = ({ rule, record }: Match): boolean =>
@@ -133,11 +143,10 @@ export class Detector {
     return this.#readsOf(forms).some(({ rule }) => !this.#isGuessed(rule))
   }
 
-  /** `edited` gives the names of the fields that each event lost. */
-  readersOf(edited: ReadonlyMap<Specimen, string[]>, removed: readonly Specimen[]): Readers {
+  readersOf(edited: ReadonlyMap<Specimen, Edit>, removed: readonly Specimen[]): Readers {
     const namesByRule = new Map<Alert, Set<string>>()
     const seen = new Set<Rule[]>()
-    for (const [specimen, names] of edited) {
+    for (const [specimen, { names }] of edited) {
       for (const name of names) {
         const rules = this.#readersOf(name, specimen)
         if (seen.size === seen.add(rules).size) continue
@@ -148,6 +157,10 @@ export class Detector {
     const unique = (reads: Reads[]) => [...new Set(reads.flatMap(({ rule }) => alertsOf(rule)))]
     const forms = this.#formsOf(removed).flat()
     const fed = forms.flatMap((specimen) => this.#verdictOf(specimen).matched)
+    for (const [specimen, { outcome }] of edited) {
+      const feeding = this.#verdictOf(specimen).matched.filter(({ feeds }) => feeds.length > 0)
+      fed.push(...feeding.filter((rule) => !this.#verdictOf(outcome).matched.includes(rule)))
+    }
     return {
       fields: Array.from(namesByRule, ([rule, names]) => ({ rule, fields: [...names] })),
       keywords: unique(this.#readsOf([...edited.keys()]).filter(({ hasKeywords }) => hasKeywords)),
@@ -250,7 +263,7 @@ export class Detector {
   #readersOf(name: string, specimen: Specimen): Rule[] {
     const { all, byField } = this.#watchOf(specimen)
     const field = specimen.fields.get(name)
-    if (!field) return []
+    if (!field || repeatsKey(field, specimen)) return []
     const rules =
       byField.get(name) ??
       all.flatMap(({ rule, fields }) =>

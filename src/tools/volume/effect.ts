@@ -1,5 +1,5 @@
 import type { Event } from '../../event/event.ts'
-import type { Detector, LostAlerts, Readers } from './detector.ts'
+import type { Detector, Edit, LostAlerts, Readers } from './detector.ts'
 import { HAS_LEFT } from './run.ts'
 import { bytesIn, SERIAL, type Specimen, specimenOf } from './specimen.ts'
 
@@ -32,22 +32,23 @@ export function specimensAfter(before: readonly Specimen[], events: readonly Eve
   })
 }
 
-/** The events that are gone, and for each that was edited, the names of the fields that it lost. */
+/** The events that are gone, and those that were edited. */
 function differences(before: readonly Specimen[], after: readonly Specimen[]) {
   const bySerial = Map.groupBy(after, ({ event }) => event.get(SERIAL))
   const removed: Specimen[] = []
-  const edited = new Map<Specimen, string[]>()
+  const edited = new Map<Specimen, Edit>()
   for (const specimen of before) {
     const outcomes = bySerial.get(specimen.event.get(SERIAL))
     if (!outcomes) removed.push(specimen)
     if (!outcomes || outcomes.includes(specimen)) continue
-    const [{ fields, raw }] = outcomes
+    const [outcome] = outcomes
+    const { fields, raw } = outcome
     const names: string[] = []
     for (const [name, { text }] of specimen.fields) {
       if (fields.get(name)?.text !== text && name !== 'sigma') names.push(name)
     }
     if (names.length === 0 && specimen.format !== 'json' && raw !== specimen.raw) names.push('_raw')
-    if (names.length > 0) edited.set(specimen, names)
+    if (names.length > 0) edited.set(specimen, { names, outcome })
   }
   return { removed, edited }
 }
@@ -63,7 +64,7 @@ export function effectOf(
   return {
     savedBytes: bytesIn(before) - bytesIn(after),
     removedEvents: removed.length,
-    removedFields: [...new Set([...edited.values()].flat())].sort(),
+    removedFields: [...new Set(edited.values().flatMap(({ names }) => names))].sort(),
     readers: detector?.readersOf(
       edited,
       atWorst === after ? removed : differences(before, atWorst).removed,

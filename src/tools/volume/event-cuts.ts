@@ -36,7 +36,7 @@ function suppressing({ specimens }: Pattern, filter: string): Step[] {
     )
     return isOwn && isNameable(field) && field.name !== 'sigma' ? reading(field) : []
   })
-  const parts = ['host', 'source', ...beside, '_raw'].join(', ')
+  const parts = ['host', 'source', 'sourcetype', 'index', ...beside, '_raw'].join(', ')
   const varying = TIMES_AND_SERIALS.source + (specimens.some(hasId) ? '' : `|${EPOCH.source}`)
   const keyExpr = `[${parts}].join().replace(/${varying}/g, '')`
   return [{ id: 'suppress', filter, conf: { keyExpr, suppressPeriodSec: PERIOD_SECONDS } }]

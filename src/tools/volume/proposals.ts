@@ -15,7 +15,7 @@ export interface Cut extends Omit<Idea, 'needsMarks'>, Effect {}
 export interface Proposals {
   /** Largest first. */
   cuts: Cut[]
-  /** Those that lose an alert, alone or after the others, or events that a correlation counts. */
+  /** Those that lose an alert, alone or after the others, a match that a correlation counts, or a field that a rule names. */
   withheld: Omit<Cut, 'steps'>[]
   /** All cuts as one pipeline. */
   combined: Effect & { steps: Step[] }
@@ -44,9 +44,9 @@ const isEdit = ({ kind }: Idea): boolean => ['empty', 'repeated', 'boilerplate']
 const atWorst = (step: Step): Step =>
   step.id === 'sampling' ? { id: 'drop', filter: step.filter } : step
 
-/** Fewer events would keep a correlation from its threshold, if not in this sample. */
+/** Fewer matches for a correlation, or less of a field that a rule names, lose alerts of later events. */
 const isHarmful = ({ lostAlerts, readers }: Effect): boolean =>
-  Boolean(lostAlerts?.length || readers?.correlations.length)
+  Boolean(lostAlerts?.length || readers?.correlations.length || readers?.fields.length)
 
 /** Runs ideas on the sample. */
 function trialsOn(material: Material) {
@@ -105,7 +105,7 @@ export function propose(material: Material): Proposals {
     for (const [idea, { steps: _steps, ...cut }] of cuts) {
       const together = measure([...kept, idea])
       if (isHarmful(together)) {
-        withheld.push({ ...cut, lostAlerts: together.lostAlerts })
+        withheld.push({ ...cut, readers: together.readers, lostAlerts: together.lostAlerts })
         cuts.delete(idea)
       } else kept.push(idea)
     }
