@@ -292,6 +292,20 @@ describe.concurrent('volume', () => {
     expect(after.map(({ _raw }) => _raw)).toEqual(lines)
   })
 
+  test('removes no event by whose pairs a rule goes, unless they are parsed for it', async () => {
+    const lines = times(200, (at) => `${stamp(at)} DEBUG action=allow dport=443 n=${at}`)
+    lines.push('other')
+    const rules = [selecting('Shell', { dport: '4444' })]
+    const blind = await volume(lines, { rules })
+    expect(blind.after).toHaveLength(lines.length)
+    expect(blind.withheld[0].readers.fields).toMatchObject([{ fields: ['dport'] }])
+    const config = piped([
+      { id: 'serde', conf: { type: 'kvp' } },
+      { id: 'sigma', conf: { rules: ['rules'] } },
+    ])
+    expect(kindsOf((await volume(lines, { rules, config })).cuts)).toContain('drop')
+  })
+
   test('suppresses a repeat only within its index', async () => {
     const events = times(40, (at) => ({ _time: 1, _raw: 'WARN disk is full', index: `i${at % 2}` }))
     const { stdout } = await volume([json(events)], { flags: ['--events', '--steps'] })

@@ -14,7 +14,7 @@ export interface LostAlerts {
 }
 
 export interface Readers {
-  /** Rules that name a removed field, with those fields. */
+  /** Rules that name a removed field, or a removed event's pair that no step parses, with those fields. */
   fields: { rule: Alert; fields: string[] }[]
   /** Rules that search all of an event that was changed. */
   keywords: Alert[]
@@ -146,14 +146,17 @@ export class Detector {
   readersOf(edited: ReadonlyMap<Specimen, Edit>, removed: readonly Specimen[]): Readers {
     const namesByRule = new Map<Alert, Set<string>>()
     const seen = new Set<Rule[]>()
-    for (const [specimen, { names }] of edited) {
+    const note = (specimen: Specimen, names: string[], withGuesses: boolean) => {
       for (const name of names) {
         const rules = this.#readersOf(name, specimen)
         if (seen.size === seen.add(rules).size) continue
-        for (const alert of rules.flatMap(alertsOf))
+        const chosen = rules.filter((rule) => withGuesses || !this.#isGuessed(rule))
+        for (const alert of chosen.flatMap(alertsOf))
           namesByRule.set(alert, (namesByRule.get(alert) ?? new Set()).add(name))
       }
     }
+    for (const [specimen, { names }] of edited) note(specimen, names, true)
+    for (const specimen of removed) note(specimen, this.#unparsedIn(specimen), false)
     const unique = (reads: Reads[]) => [...new Set(reads.flatMap(({ rule }) => alertsOf(rule)))]
     const forms = this.#formsOf(removed).flat()
     const fed = forms.flatMap((specimen) => this.#verdictOf(specimen).matched)
@@ -186,6 +189,18 @@ export class Detector {
           .slice(0, MOST_EVENTS_NAMED),
       }),
     ).sort((first, second) => second.count - first.count)
+  }
+
+  /** A SIEM reads these pairs, but a `sigma` step can't, and so would not spare their event. */
+  #unparsedIn(specimen: Specimen): string[] {
+    if (specimen.format !== 'kvp') return []
+    const forms = this.#formsOf([specimen]).flat()
+    return [...specimen.fields]
+      .filter(
+        ([name, { isBeside }]) =>
+          !isBeside && forms.every(({ event }) => event.getData(name) === undefined),
+      )
+      .map(([name]) => name)
   }
 
   #readsOf(specimens: readonly Specimen[]): Reads[] {
