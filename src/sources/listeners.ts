@@ -8,11 +8,13 @@ const RETRY_MILLISECONDS = 1000
 /** A source that should run. While its `version` stays the same, it is left running. */
 export interface Wanted {
   version: string
+  /** It starts before those that it replaces stop, to take over their sockets. Others start after. */
+  hasPorts?: boolean
   start(): Promise<Listener | undefined>
 }
 
-interface Running {
-  version: string
+interface Running extends Omit<Wanted, 'start'> {
+  firstTry: Promise<unknown>
   stop(): Promise<void>
 }
 
@@ -28,27 +30,38 @@ export class Listeners {
 
   /** Starts what is wanted and doesn't run. Rejects if a first try fails; more tries follow. */
   async start(wanted: ReadonlyMap<string, Wanted>): Promise<void> {
-    const missing = [...wanted].filter(([id]) => !this.#running.has(id))
-    await Promise.all(missing.map(([id, source]) => this.#start(id, source)))
+    await Promise.all([...wanted].map(([id, source]) => this.#start(id, source)))
   }
 
   /** Resolves when all that is not wanted as it runs has drained. */
   async stop(wanted: ReadonlyMap<string, Wanted> = new Map()): Promise<void> {
-    for (const [id, { version, stop }] of this.#running) {
-      if (wanted.get(id)?.version === version) continue
-      this.#running.delete(id)
-      const stopped = stop().catch((error) =>
-        this.#host.log.error('A source failed to stop', { subject: id, cause: messageOf(error) }),
+    const leaving = [...this.#running].filter(
+      ([id, old]) => wanted.get(id)?.version !== old.version,
+    )
+    for (const [id] of leaving) this.#running.delete(id)
+    const freesPorts = leaving.some(([, old]) => old.hasPorts)
+    const heirs = [...wanted].filter(([, source]) => freesPorts && source.hasPorts)
+    const takenOver = Promise.allSettled(heirs.map(([id, source]) => this.#start(id, source)))
+    for (const [id, { stop }] of leaving) {
+      const stopped = takenOver
+        .then(stop)
+        .catch((error) =>
+          this.#host.log.error('A source failed to stop', { subject: id, cause: messageOf(error) }),
+        )
+      this.#stopping.set(
+        id,
+        Promise.all([this.#stopping.get(id), stopped]).then(() => {}),
       )
-      this.#stopping.set(id, stopped)
     }
     await Promise.all(this.#stopping.values())
   }
 
-  #start(id: string, { version, start }: Wanted): Promise<unknown> {
+  #start(id: string, { version, hasPorts, start }: Wanted): Promise<unknown> {
+    const running = this.#running.get(id)
+    if (running) return running.firstTry.catch(() => {})
     const { clock, log } = this.#host
     const unwanted = new AbortController()
-    const first = Promise.resolve(this.#stopping.get(id)).then(start)
+    const first = Promise.resolve(hasPorts || this.#stopping.get(id)).then(start)
     const retry = async (error: unknown): Promise<Listener | undefined> => {
       log.error('A source could not start', { subject: id, cause: messageOf(error) })
       await sleep(clock, RETRY_MILLISECONDS, unwanted.signal)
@@ -59,7 +72,7 @@ export class Listeners {
       unwanted.abort()
       await (await started)?.stop()
     }
-    this.#running.set(id, { version, stop })
+    this.#running.set(id, { version, hasPorts, firstTry: first, stop })
     return first
   }
 }

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events'
 import { errorAt } from '../core/schema/config-error.ts'
 
 /** What something listens on. With no `host`, that is `listen.host`. */
@@ -7,9 +8,19 @@ export interface Ports {
   udp?: (number | undefined)[]
 }
 
+export type PortSocket = EventEmitter & { close(): unknown }
+
+/** A socket that a listener has, and that the one after it can take over. */
+export interface OpenPort {
+  name: string
+  host: string
+  transport: unknown
+  socket: PortSocket
+}
+
 const ANY_ADDRESS = ['0.0.0.0', '::']
 
-const overlap = (one: string, other: string): boolean =>
+export const overlap = (one: string, other: string): boolean =>
   one === other || ANY_ADDRESS.includes(one) || ANY_ADDRESS.includes(other)
 
 export const namesOf = ({ tcp, udp = [] }: Ports = { tcp: [] }): string[] => [

@@ -6,7 +6,7 @@ import type { HttpRequest } from './http/request.ts'
 import type { Connection } from './http/sender-address.ts'
 import type { Ingest } from './ingest.ts'
 import type { Poller, PollerContext } from './pollers/poller.ts'
-import type { Ports } from './ports.ts'
+import type { OpenPort, Ports } from './ports.ts'
 import type { Refusal } from './replies.ts'
 import type { CommonConfig, Limits } from './schema.ts'
 import type { Sender } from './senders.ts'
@@ -26,7 +26,7 @@ export interface SourceType<Config = CommonConfig> {
    * in more than the keys of `intakeEntries`, its tokens and its `liveKeys`.
    */
   start?(config: Config, context: StartContext): Promise<Listener>
-  /** Further keys that it reads from its senders, so that a change needs no new start. */
+  /** Further keys that it reads as it runs, so that a change needs no new start. */
   liveKeys?: readonly string[]
   /** For a type that only some configs start. The others can also run in a Worker. */
   needsStart?(config: Config): boolean
@@ -94,7 +94,9 @@ export interface StartContext extends Pick<PollerContext, 'fetchWith'> {
   host: Host
   limits: Limits
   /** Where to listen by default, and whether other workers share each port. */
-  listen: { host: string; reusePort: boolean }
+  listen: { host: string; reusePort: boolean; openPorts: Set<OpenPort> }
+  /** The source's entry in the config that runs now, for its `liveKeys`. */
+  config(): CommonConfig
   /** The source's senders in the config that runs now. */
   senders(): Sender[]
   /** For one connection or run, which waits while the queue is full. By default, anonymous. */

@@ -14,7 +14,7 @@ import { MemoryBudget, Reservation } from './memory.ts'
 import { Checkpoint, type CheckpointStore } from './pollers/checkpoint.ts'
 import type { Poller, PollerContext } from './pollers/poller.ts'
 import { Polling } from './pollers/polling.ts'
-import { refuseSharedPorts } from './ports.ts'
+import { type OpenPort, refuseSharedPorts } from './ports.ts'
 import { Refusal } from './replies.ts'
 import type { CommonConfig, Limits } from './schema.ts'
 import { handOver, type Sender, type SenderSetting, sendersOf } from './senders.ts'
@@ -50,9 +50,12 @@ export interface CompiledSources {
   fetch: Fetch
 }
 
-/** A listener that is replaced drains first, and a full queue must not hold up the reload. */
+/** A consumer that is replaced drains first, and a full queue must not hold up the reload. */
 const RESTART_PATIENCE_MILLISECONDS = 5000
 const IDLE_POLL_MILLISECONDS = 10
+
+const isSameSource = (one: CommonConfig, other: CommonConfig) =>
+  one.id === other.id && one.type === other.type
 
 /** What a listener is started with. Its other keys reach it through its senders. */
 function versionOf(source: CommonConfig, { listen }: SourcesConfig, host?: Host): string {
@@ -77,6 +80,7 @@ export class Sources {
   readonly #setting: SourcesSetting
   readonly #budget: MemoryBudget
   readonly #listeners: Listeners
+  readonly #openPorts = new Set<OpenPort>()
   readonly #acks: Record<SourcesConfig['acks'], Acks>
   #running: CompiledSources | undefined
   #wanted = new Map<string, Wanted>()
@@ -145,10 +149,11 @@ export class Sources {
   /** Hands all that is open to this config. Resolves when nothing uses the one before. */
   async switchTo(next: CompiledSources): Promise<void> {
     const old = this.#running?.list ?? []
-    const ids = new Set(next.list.map(({ config }) => config.id))
     // A listener or poller that was removed drains into its own config.
     const leaving = old.filter(
-      ({ config }) => ids.has(config.id) || !(needsStart(config) || scheduleOf(config)),
+      ({ config }) =>
+        next.list.some((each) => isSameSource(each.config, config)) ||
+        !(needsStart(config) || scheduleOf(config)),
     )
     handOver(
       leaving.flatMap(({ senders }) => senders),
@@ -237,23 +242,27 @@ export class Sources {
     return this.#budget.hasPlace ? 'healthy' : 'busy'
   }
 
-  #wantedOf(
-    { config, index, senders }: Source,
-    { config: whole, fetchWith }: CompiledSources,
-  ): Wanted {
+  #wantedOf(source: Source, { config: whole, fetchWith }: CompiledSources): Wanted {
+    const { config, index } = source
     const { host } = this.#setting
     const budget = this.#budget
-    let latest = senders
+    const type = sourceTypes.get(config.type)
+    let latest = source
+    let seen = this.#running
+    const current = () => {
+      if (seen === this.#running) return latest
+      seen = this.#running
+      latest = seen?.list.find((each) => isSameSource(each.config, config)) ?? latest
+      return latest
+    }
     const context: StartContext = {
       host,
       fetchWith,
       limits: whole.limits,
-      listen: { host: whole.listen.host, reusePort: whole.workers > 1 },
+      listen: { host: whole.listen.host, reusePort: whole.workers > 1, openPorts: this.#openPorts },
       queryIndex: this.#setting.queryIndex,
-      senders: () => {
-        latest = this.#running?.list.find((each) => each.config.id === config.id)?.senders ?? latest
-        return latest
-      },
+      config: () => current().config,
+      senders: () => current().senders,
       open(sender = context.senders().find(({ token }) => !token)) {
         if (!sender) throw new Refusal('tokenRequired')
         return new Ingest(sender, new Reservation(budget, false))
@@ -271,9 +280,10 @@ export class Sources {
         }
       },
     }
-    const start = async () => sourceTypes.get(config.type)?.start?.(config, context)
+    const start = async () => type?.start?.(config, context)
     return {
       version: versionOf(config, whole, host),
+      hasPorts: type?.ports !== undefined,
       start: () => start().catch(throwAt(['sources', index])),
     }
   }

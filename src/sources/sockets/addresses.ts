@@ -2,6 +2,8 @@ import { Arrival } from '../../event/metadata.ts'
 import { cidrMatch, newAddress, readRange } from '../../formats/ip.ts'
 import { regexOf } from '../../formats/regex/index.ts'
 import type { Sender } from '../senders.ts'
+import type { StartContext } from '../source.ts'
+import type { SocketConfig } from './schema.ts'
 
 export interface Peer {
   address: string
@@ -17,6 +19,18 @@ export const isRange = (text: string): boolean => readRange(text, newAddress()) 
 /** A socket that takes both families shows IPv4 senders in a mapped form. */
 export const unmapped = (address: string): string =>
   address.startsWith('::ffff:') && address.includes('.') ? address.slice('::ffff:'.length) : address
+
+/** Gives the filter of the source's senders, which is another after each reload. */
+export function senderFilter(context: StartContext) {
+  let config: Partial<SocketConfig> | undefined
+  let filter = addressFilter([])
+  return () => {
+    if (config === context.config()) return filter
+    config = context.config()
+    filter = addressFilter(config.allowedAddresses ?? [], config.ipWhitelistRegex)
+    return filter
+  }
+}
 
 export function addressFilter(ranges: readonly string[], pattern?: string) {
   const regex = pattern && regexOf(pattern)

@@ -1,10 +1,9 @@
-import { once } from 'node:events'
 import type { IncomingHttpHeaders, ServerHttp2Session, ServerHttp2Stream } from 'node:http2'
-import type { Socket } from 'node:net'
+import type { Server, Socket } from 'node:net'
 import process from 'node:process'
-import { sleep } from '../../core/clock.ts'
+import { waitAtMost } from '../../core/clock.ts'
 import type { Fetch, Listener, StartContext } from '../source.ts'
-import { cannotListen } from './errors.ts'
+import { bind, type Transport } from './bind.ts'
 import { tlsUpgrader } from './handshake.ts'
 import { type SocketConfig, tlsFilesOf } from './schema.ts'
 
@@ -15,6 +14,12 @@ const SETTINGS = { maxConcurrentStreams: 100, initialWindowSize: 256 * 1024 }
 const CONNECTION_WINDOW_BYTES = 1024 * 1024
 /** On a stop, senders have this long to read their last replies and hang up. */
 const LINGER_MILLISECONDS = 1000
+
+const TCP: Transport<Server> = {
+  protocol: 'TCP',
+  event: 'connection',
+  open: (address) => process.getBuiltinModule('node:net').createServer().listen(address),
+}
 
 function requestOf(stream: ServerHttp2Stream, given: IncomingHttpHeaders): Request {
   const headers = Object.entries(given).flatMap(([name, value]): [string, string][] =>
@@ -36,11 +41,12 @@ function requestOf(stream: ServerHttp2Stream, given: IncomingHttpHeaders): Reque
 export async function listenHttp2(
   port: number,
   config: Http2Config,
-  { host, listen, limits }: StartContext,
+  context: StartContext,
   { fetch, trailers }: { fetch: Fetch; trailers: Record<string, string> },
 ): Promise<Listener> {
   const http2 = process.getBuiltinModule('node:http2')
-  const { id, host: address = listen.host } = config
+  const { host, limits } = context
+  const { id } = config
   const files = tlsFilesOf(config)
   const upgrade = files && tlsUpgrader(files, host, id, ['h2'])
   const sockets = new Set<Socket>()
@@ -75,7 +81,7 @@ export async function listenHttp2(
     calls.add(call)
   })
 
-  const listener = process.getBuiltinModule('node:net').createServer(async (socket) => {
+  async function admit(socket: Socket): Promise<void> {
     sockets.add(socket)
     socket.on('error', ignore).once('close', () => sockets.delete(socket))
     socket.setNoDelay(true).setTimeout(limits.idleSeconds * 1000, () => socket.destroy())
@@ -86,23 +92,18 @@ export async function listenHttp2(
     } catch {
       socket.destroy()
     }
-  })
+  }
+
+  const { socket: listener, release } = await bind(TCP, port, config, context, admit)
   listener.maxConnections = limits.maxConnections ?? MAX_CONNECTIONS
-  listener.listen({ host: address, port, reusePort: listen.reusePort })
-  await once(listener, 'listening').catch((error) => {
-    throw cannotListen(address, port, error)
-  })
-  listener.on('error', (error) =>
-    host.log.error('A source could not take a connection', { subject: id, cause: error.message }),
-  )
 
   return {
     async stop() {
-      const closed = new AbortController()
-      listener.close(() => closed.abort())
+      release()
       for (const session of sessions) session.close()
       while (calls.size > 0) await Promise.all(calls)
-      if (sockets.size > 0) await sleep(host.clock, LINGER_MILLISECONDS, closed.signal)
+      const closed = [...sockets].map((socket) => new Promise((done) => socket.once('close', done)))
+      await waitAtMost(host.clock, LINGER_MILLISECONDS, Promise.all(closed))
       for (const socket of sockets) socket.destroy()
     },
   }

@@ -63,6 +63,9 @@ export const udpEntries = {
 
 export const DEFAULT_KEYS = ['source', 'sourcetype', 'index'] as const
 
+/** The keys that a reload changes without closing a connection. */
+export const LIVE_KEYS = [...DEFAULT_KEYS, 'allowedAddresses', 'ipWhitelistRegex']
+
 /** The further keys of a source that takes text. */
 export const textEntries = {
   source: defaultOf('source'),

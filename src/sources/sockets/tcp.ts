@@ -1,13 +1,13 @@
-import { once } from 'node:events'
-import type { Socket } from 'node:net'
+import type { Server, Socket } from 'node:net'
 import process from 'node:process'
 import { steadyClock } from '../../core/clock.ts'
 import { messageOf } from '../../core/log.ts'
 import type { Metric } from '../../core/metrics.ts'
 import type { Listener, StartContext } from '../source.ts'
-import { addressFilter, type Peer, unmapped } from './addresses.ts'
+import { addressFilter, type Peer, senderFilter, unmapped } from './addresses.ts'
+import { bind, type Transport } from './bind.ts'
 import { type Connection, type Owner, type Session, SocketConnection } from './connection.ts'
-import { ConnectionError, cannotListen } from './errors.ts'
+import { ConnectionError } from './errors.ts'
 import { proxiedPeer, tlsUpgrader } from './handshake.ts'
 import { type SocketConfig, tlsFilesOf } from './schema.ts'
 
@@ -26,6 +26,18 @@ const BACKLOG = 4096
 /** Deno misses the end of a TLS connection that was made to wait, which would stay open for good. */
 const TLS_IDLE_MILLISECONDS = 'Deno' in globalThis ? 600_000 : Number.POSITIVE_INFINITY
 
+const TCP: Transport<Server> = {
+  protocol: 'TCP',
+  event: 'connection',
+  open: (address) =>
+    process
+      .getBuiltinModule('node:net')
+      .createServer({ allowHalfOpen: true })
+      .listen({ ...address, backlog: BACKLOG }),
+}
+
+const notAllowed = () => new ConnectionError('address', 'Its address is not in "allowedAddresses"')
+
 /** Listens on a TCP port, with TLS if the config has it, and starts a session for each sender. */
 export async function listenTcp(
   port: number,
@@ -33,10 +45,11 @@ export async function listenTcp(
   context: StartContext,
   accept: (connection: Connection) => Session,
 ): Promise<Listener> {
-  const { host, limits, listen } = context
-  const { id, host: address = listen.host, maxActiveCxn } = config
+  const { host, limits } = context
+  const { id, maxActiveCxn } = config
   const clock = steadyClock(host.clock)
-  const isAllowed = addressFilter(config.allowedAddresses, config.ipWhitelistRegex)
+  const latestFilter = senderFilter(context)
+  let isAllowed = latestFilter()
   const isProxy = addressFilter(config.trustedProxies)
   const files = tlsFilesOf(config)
   const upgrade = files && tlsUpgrader(files, host, id)
@@ -78,10 +91,11 @@ export async function listenTcp(
         if (!isProxy(peer.address)) throw new ConnectionError('address', 'It is no trusted proxy')
         peer = (await proxiedPeer(plain)) ?? peer
       }
-      if (!isAllowed(peer.address))
-        throw new ConnectionError('address', 'Its address is not in "allowedAddresses"')
+      if (!latestFilter()(peer.address)) throw notAllowed()
       const socket = upgrade ? await upgrade(plain) : plain
       opening.delete(plain)
+      // A reload may have come during the handshake.
+      if (!latestFilter()(peer.address)) throw notAllowed()
       const connection = new SocketConnection(socket, peer, owner)
       const served = connection.serve(accept(connection)).finally(() => {
         open.delete(connection)
@@ -98,25 +112,22 @@ export async function listenTcp(
   function tick(): void {
     const now = clock.now()
     for (const [socket, deadline] of opening) if (now > deadline) socket.destroy()
+    if (isAllowed !== latestFilter()) {
+      isAllowed = latestFilter()
+      for (const each of open.keys()) if (!isAllowed(each.address)) each.close(notAllowed())
+    }
     for (const connection of open.keys()) connection.tick(TICK_MILLISECONDS)
     cancelTick = clock.after(TICK_MILLISECONDS, tick)
   }
 
-  const server = process.getBuiltinModule('node:net').createServer({ allowHalfOpen: true }, admit)
-  server.listen({ host: address, port, reusePort: listen.reusePort, backlog: BACKLOG })
-  await once(server, 'listening').catch((error) => {
-    throw cannotListen(address, port, error)
-  })
-  server.on('error', (error) =>
-    host.log.error('A source could not take a connection', { subject: id, cause: error.message }),
-  )
+  const { release } = await bind(TCP, port, config, context, admit)
   let cancelTick = clock.after(TICK_MILLISECONDS, tick)
   const labels = { source: id, port: `${port}` }
   const removeGauge = host.metrics.gauge(CONNECTIONS, labels, () => open.size)
 
   return {
     async stop() {
-      server.close()
+      release()
       for (const socket of opening.keys()) socket.destroy()
       for (const connection of open.keys()) connection.drain()
       await Promise.all(open.values())

@@ -1,6 +1,5 @@
 import { Buffer } from 'node:buffer'
-import type { Socket } from 'node:dgram'
-import { once } from 'node:events'
+import type { RemoteInfo, Socket } from 'node:dgram'
 import process from 'node:process'
 import { sleep } from '../../core/clock.ts'
 import { messageOf } from '../../core/log.ts'
@@ -8,8 +7,8 @@ import type { Metric } from '../../core/metrics.ts'
 import type { Event } from '../../event/event.ts'
 import type { Sender } from '../senders.ts'
 import type { Listener, StartContext } from '../source.ts'
-import { addressFilter, type Peer, unmapped } from './addresses.ts'
-import { cannotListen } from './errors.ts'
+import { type Peer, senderFilter, unmapped } from './addresses.ts'
+import { bind, type Transport } from './bind.ts'
 import { kernelDrops } from './kernel-drops.ts'
 import type { UdpConfig } from './schema.ts'
 import { SharedIngest } from './shared-ingest.ts'
@@ -40,6 +39,18 @@ const KERNEL_POLL_MILLISECONDS = 1000
 /** Deno allocates the size of the "receive buffer" for each datagram, and tells the kernel nothing. */
 const IS_DENO = 'Deno' in globalThis
 
+const typeOf = (address: string) => (address.includes(':') ? 'udp6' : 'udp4')
+
+const UDP: Transport<Socket> = {
+  protocol: 'UDP',
+  event: 'message',
+  open: ({ host, port, reusePort }) =>
+    process
+      .getBuiltinModule('node:dgram')
+      .createSocket({ type: typeOf(host), reusePort })
+      .bind(port, host),
+}
+
 /**
  * Listens on a UDP port. `read` adds a datagram's events to the list, or throws to drop it. As UDP
  * can't push back, datagrams wait for the queue in `limits.maxActiveBytes` of memory.
@@ -53,7 +64,7 @@ export async function listenUdp(
   const { host, limits, listen } = context
   const { clock, log, metrics } = host
   const { id, host: address = listen.host } = config
-  const isAllowed = addressFilter(config.allowedAddresses, config.ipWhitelistRegex)
+  const latestFilter = senderFilter(context)
   let waiting: Datagram[] = []
   let waitingBytes = 0
   let working: Promise<void> | undefined
@@ -107,13 +118,9 @@ export async function listenUdp(
     working = undefined
   }
 
-  const type = address.includes(':') ? 'udp6' : 'udp4'
-  const socket = process
-    .getBuiltinModule('node:dgram')
-    .createSocket({ type, reusePort: listen.reusePort })
-  socket.on('message', (bytes, from) => {
+  function take(bytes: Buffer, from: RemoteInfo): void {
     const sender = unmapped(from.address)
-    if (!isAllowed(sender)) drop.address()
+    if (!latestFilter()(sender)) drop.address()
     else if (waitingBytes > limits.maxActiveBytes) drop.buffer()
     else {
       waiting.push({
@@ -124,16 +131,13 @@ export async function listenUdp(
       waitingBytes += bytes.length + OVERHEAD_BYTES
       working ??= work()
     }
-  })
-  await once(socket.bind(port, address), 'listening').catch((error) => {
-    socket.close()
-    throw cannotListen(address, port, error)
-  })
-  if (!IS_DENO) enlargeBuffer(socket, config.udpSocketRxBufSize)
-  socket.on('error', (error) => log.error('A socket failed', { subject: id, cause: error.message }))
+  }
 
-  const dropsOfKernel = kernelDrops(port, type)
-  let counted = 0
+  const { socket, release } = await bind(UDP, port, config, context, take)
+  if (!IS_DENO) enlargeBuffer(socket, config.udpSocketRxBufSize)
+
+  const dropsOfKernel = kernelDrops(port, typeOf(address))
+  let counted = dropsOfKernel() ?? 0
   function countKernelDrops(): void {
     const total = dropsOfKernel() ?? counted
     drop.kernel(total - counted)
@@ -147,7 +151,7 @@ export async function listenUdp(
       cancelPoll()
       // What the kernel holds gets a turn to be read.
       await sleep(clock, GATHER_MILLISECONDS)
-      socket.close()
+      release()
       await working
       await ingest.close()
     },

@@ -1,11 +1,11 @@
-import { checkSockets, DEFAULT_KEYS } from '../sockets/schema.ts'
+import { checkSockets, LIVE_KEYS } from '../sockets/schema.ts'
 import { sourceType } from '../source.ts'
 import { splunkSchema } from './schema.ts'
 
 /** Takes what Splunk's forwarders send by `tcpout`. */
 export const splunkSource = sourceType(splunkSchema, {
   isAnonymous: ({ authTokens }) => authTokens.length === 0,
-  liveKeys: DEFAULT_KEYS,
+  liveKeys: LIVE_KEYS,
   check: checkSockets,
   ports: ({ host, port }) => ({ host, tcp: [port] }),
   async start(config, context) {

@@ -3,10 +3,7 @@ import type { Sender } from '../senders.ts'
 import { arrivalFrom, type Peer } from '../sockets/addresses.ts'
 import { ConnectionError } from '../sockets/errors.ts'
 
-export function parserOf({ intake }: Sender): SyslogParser {
-  if (!intake.syslog) throw new Error('A reload gave the source another type')
-  return intake.syslog
-}
+export const parserOf = ({ intake }: Sender) => intake.syslog as SyslogParser
 
 export function channelOf(sender: Sender, protocol: 'udp' | 'tcp' | 'relp', peer: Peer): Channel {
   const arrival = arrivalFrom(peer, sender)

@@ -1,12 +1,12 @@
 import { errorAt } from '../../core/schema/config-error.ts'
 import { headerEntries } from '../../pipeline/syslog/index.ts'
-import { checkSockets, checkUdp, DEFAULT_KEYS } from '../sockets/schema.ts'
+import { checkSockets, checkUdp, LIVE_KEYS } from '../sockets/schema.ts'
 import { sourceType } from '../source.ts'
 import { syslogSchema } from './schema.ts'
 
 export const syslogSource = sourceType(syslogSchema, {
   isAnonymous: () => true,
-  liveKeys: [...DEFAULT_KEYS, ...Object.keys(headerEntries), 'keepFieldsList'],
+  liveKeys: [...LIVE_KEYS, ...Object.keys(headerEntries), 'keepFieldsList'],
   check(config, host, workers) {
     const { udpPort, tcpPort, relpPort, tls } = config
     if (!udpPort && !tcpPort && !relpPort)

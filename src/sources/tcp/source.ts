@@ -3,8 +3,8 @@ import { described, section } from '../../core/schema/section.ts'
 import { intakeEntries } from '../../pipeline/engine/schema.ts'
 import {
   checkSockets,
-  DEFAULT_KEYS,
   fixedPort,
+  LIVE_KEYS,
   socketEntries,
   textEntries,
 } from '../sockets/schema.ts'
@@ -24,7 +24,7 @@ const schema = section(
 /** Takes any text over TCP, and breaks each connection's as one long body. */
 export const tcpSource = sourceType(schema, {
   isAnonymous: () => true,
-  liveKeys: DEFAULT_KEYS,
+  liveKeys: LIVE_KEYS,
   check: checkSockets,
   ports: ({ host, port }) => ({ host, tcp: [port] }),
   start: async (config, context) => (await import('./listen.ts')).listenText(config, context),

@@ -155,6 +155,44 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
     await collector.start()
     expect((await collector.texts(102)).slice(2)).toEqual(last)
   })
+
+  test.each([
+    ['adds a port', (port) => syslog({ udpPort: port, tcpPort: port, relpPort: freePort() })],
+    ['renames the source', (port) => syslog({ udpPort: port, tcpPort: port }, 'other')],
+  ])('a reload that %s refuses no datagram and no connection', async (_, sourceAt) => {
+    const port = freePort()
+    const source = syslog({ udpPort: port, tcpPort: port })
+    await using collector = await startSources([source], {}, { runtime })
+    // It ignores the request to close, so the old listener drains for as long as it may.
+    using stubborn = await dial(port, { allowHalfOpen: true })
+    const sent = []
+    const line = () => {
+      sent.push(`<13>${sent.length}`)
+      return `${sent.at(-1)}\n`
+    }
+    let isReloaded = false
+    const reloaded = collector
+      .reload({ ...collector.config, sources: [sourceAt(port)] })
+      .finally(() => (isReloaded = true))
+    for (let after = 0; after < 20; after += Number(isReloaded)) {
+      await sendUdp(port, [line()])
+      await sendTcp(port, line())
+    }
+    expect(await reloaded).toBe(true)
+    stubborn.socket.end()
+    expect((await collector.texts(sent.length)).toSorted()).toEqual(sent.toSorted())
+  })
+
+  test('a source that gets another type drains as the old one', async () => {
+    const port = freePort()
+    await using collector = await startSources([syslog({ tcpPort: port })], {}, { runtime })
+    using connection = await dial(port)
+    await connection.write('<13>first\n<13>held')
+    await collector.texts(1)
+    await collector.reload({ ...collector.config, sources: [{ id: 'in', type: 'tcp', port }] })
+    await sendTcp(port, 'plain\n')
+    expect((await collector.texts(3)).toSorted()).toEqual(['<13>first', '<13>held', 'plain'])
+  })
 })
 
 test('connections stay open through new defaults, and take them', async () => {
@@ -179,6 +217,23 @@ test('connections stay open through new defaults, and take them', async () => {
   expect(after.map(({ index, source, sourcetype }) => [index, source, sourcetype])).toEqual(
     Array(3).fill(['new', undefined, 'new']),
   )
+})
+
+test('new allowed addresses close only the connections that they leave out', async () => {
+  const port = freePort()
+  const sourcesWith = (allowedAddresses) => [
+    syslog({ tcpPort: port, udpPort: port, allowedAddresses }),
+  ]
+  await using collector = await startSources(sourcesWith(['127.0.0.1']))
+  using connection = await dial(port)
+  await collector.reload({ ...collector.config, sources: sourcesWith(['127.0.0.0/8']) })
+  await connection.write('<13>kept\n')
+  await collector.texts(1)
+  expect(connection.socket.readableEnded).toBe(false)
+  await collector.reload({ ...collector.config, sources: sourcesWith(['192.0.2.1']) })
+  await connection.closed
+  await sendUdp(port, ['<13>refused'])
+  await eventually(() => collector.metric(/reason="address"/), 2)
 })
 
 test('connections past the limit, and silent ones, are closed', async () => {
