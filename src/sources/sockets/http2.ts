@@ -3,7 +3,10 @@ import type { Server, Socket } from 'node:net'
 import process from 'node:process'
 import { waitAtMost } from '../../core/clock.ts'
 import type { Fetch, Listener, StartContext } from '../source.ts'
+import { unmapped } from './addresses.ts'
 import { bind, type Transport } from './bind.ts'
+import { gaugeConnections, reportClosed } from './connection-metrics.ts'
+import { ConnectionError } from './errors.ts'
 import { tlsUpgrader } from './handshake.ts'
 import { type SocketConfig, tlsFilesOf } from './schema.ts'
 
@@ -82,20 +85,25 @@ export async function listenHttp2(
   })
 
   async function admit(socket: Socket): Promise<void> {
+    const sender = unmapped(socket.remoteAddress ?? '')
     sockets.add(socket)
     socket.on('error', ignore).once('close', () => sockets.delete(socket))
     socket.setNoDelay(true).setTimeout(limits.idleSeconds * 1000, () => socket.destroy())
     try {
+      if (sockets.size > (limits.maxConnections ?? MAX_CONNECTIONS)) {
+        throw new ConnectionError('limit', 'As many as "limits.maxConnections" are open')
+      }
       const ready = upgrade ? await upgrade(socket) : socket
       socket.setTimeout(0).setKeepAlive(true, 60_000)
       server.emit('connection', ready)
-    } catch {
+    } catch (error) {
+      reportClosed(host, id, error, sender)
       socket.destroy()
     }
   }
 
-  const { socket: listener, release } = await bind(TCP, port, config, context, admit)
-  listener.maxConnections = limits.maxConnections ?? MAX_CONNECTIONS
+  const { release } = await bind(TCP, port, config, context, admit)
+  const removeGauge = gaugeConnections(host, id, port, () => sockets.size)
 
   return {
     async stop() {
@@ -105,6 +113,7 @@ export async function listenHttp2(
       const closed = [...sockets].map((socket) => new Promise((done) => socket.once('close', done)))
       await waitAtMost(host.clock, LINGER_MILLISECONDS, Promise.all(closed))
       for (const socket of sockets) socket.destroy()
+      removeGauge()
     },
   }
 }

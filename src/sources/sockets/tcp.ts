@@ -1,21 +1,14 @@
 import type { Server, Socket } from 'node:net'
 import process from 'node:process'
 import { steadyClock } from '../../core/clock.ts'
-import { messageOf } from '../../core/log.ts'
-import type { Metric } from '../../core/metrics.ts'
 import type { Listener, StartContext } from '../source.ts'
 import { addressFilter, type Peer, senderFilter, unmapped } from './addresses.ts'
 import { bind, type Transport } from './bind.ts'
 import { type Connection, type Owner, type Session, SocketConnection } from './connection.ts'
+import { gaugeConnections, reportClosed } from './connection-metrics.ts'
 import { ConnectionError } from './errors.ts'
 import { proxiedPeer, tlsUpgrader } from './handshake.ts'
 import { type SocketConfig, tlsFilesOf } from './schema.ts'
-
-const CONNECTIONS: Metric = { name: 'source_connections', help: 'Open connections of a source' }
-const CLOSED: Metric = {
-  name: 'source_connections_closed_total',
-  help: 'Connections that a source refused or closed, by reason',
-}
 
 const TICK_MILLISECONDS = 250
 const HANDSHAKE_MILLISECONDS = 10_000
@@ -69,12 +62,7 @@ export async function listenTcp(
       const cause = 'Unfinished messages filled "limits.maxActiveBytes", and it held the most'
       largest.close(new ConnectionError('memory', cause))
     },
-    report(error, peer) {
-      const reason = error instanceof ConnectionError ? error.code : 'error'
-      host.metrics.counter(CLOSED, { source: id, reason }).value++
-      const details = { subject: `${id} ${reason}`, sender: peer.address, cause: messageOf(error) }
-      host.log.warn('A source closed a connection', details)
-    },
+    report: (error, peer) => reportClosed(host, id, error, peer.address),
   }
 
   async function admit(plain: Socket): Promise<void> {
@@ -122,8 +110,7 @@ export async function listenTcp(
 
   const { release } = await bind(TCP, port, config, context, admit)
   let cancelTick = clock.after(TICK_MILLISECONDS, tick)
-  const labels = { source: id, port: `${port}` }
-  const removeGauge = host.metrics.gauge(CONNECTIONS, labels, () => open.size)
+  const removeGauge = gaugeConnections(host, id, port, () => open.size)
 
   return {
     async stop() {

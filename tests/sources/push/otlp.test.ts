@@ -12,7 +12,8 @@ import { writeJsonMessage } from '../../../src/formats/otlp/json.ts'
 import { createWriter, decodeMessage } from '../../../src/formats/otlp/protobuf.ts'
 import { relayTo, startCollector, startRelay } from '../../support/collector.ts'
 import { freePort, makeCertificate } from '../../support/network.ts'
-import { waitFor } from '../../support/sink.ts'
+import { eventually, waitFor } from '../../support/sink.ts'
+import { sendTcp, startSources } from '../sockets/support.ts'
 import { authTokens, bearer, damaged, logsOf, pairs, SECRET, text } from './support.ts'
 
 const EXPORT = '/opentelemetry.proto.collector.logs.v1.LogsService/Export'
@@ -379,6 +380,18 @@ describe.each(['bun', 'deno'])('on %s', (runtime) => {
     await goneAway
     last.stream.end(frame.subarray(3))
     expect([await last.status, await stopped]).toEqual([0, 0])
+  })
+
+  test('gRPC counts its connections, and those that fail the handshake', async () => {
+    const grpcPort = freePort()
+    const source = sourceWith({ grpcPort, tls: { cert: 'cert', key: 'key' } })
+    const files = makeCertificate('grpc')
+    await using relay = await startSources([source], {}, { runtime, files })
+    using session = connect(grpcPort, 'https', { rejectUnauthorized: false })
+    expect(await call(session, framed(protobufOf(line('x'))))).toBe(0)
+    await sendTcp(grpcPort, 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n')
+    await eventually(() => relay.metric(/connections_closed_total.*"tls"/), 1)
+    await eventually(() => relay.metric(/source_connections\{/), 1)
   })
 
   test('gRPC over TLS answers UNAVAILABLE while nothing can be made safe', async () => {
