@@ -141,7 +141,12 @@ export class SocketConnection implements Connection {
     this.#silence += elapsed
     if (this.#drainedFor !== undefined) {
       this.#drainedFor += elapsed
-      if (silence >= DRAIN_QUIET_MILLISECONDS || this.#drainedFor > DRAIN_MILLISECONDS) this.close()
+      if (silence >= DRAIN_QUIET_MILLISECONDS) this.close()
+      else if (this.#drainedFor > DRAIN_MILLISECONDS) {
+        // It is no fault of the stream, so what has come is still read.
+        this.close()
+        this.#owner.report(new ConnectionError('drain', 'It went on sending after a stop'), this)
+      }
     } else if (session.ingest?.memory.failure) this.close(session.ingest.memory.failure)
     else if (silence > this.#owner.idleMilliseconds) {
       this.close(new ConnectionError('idle', 'It was silent for longer than "socketIdleTimeout"'))
@@ -197,6 +202,8 @@ export class SocketConnection implements Connection {
 
   async #hangUp(): Promise<void> {
     const socket = this.#socket
+    // Lingering discards what comes, which a sender that gets no replies would take as delivered.
+    if (!this.#session.acknowledges && !socket.readableEnded) socket.destroy()
     if (socket.destroyed) return
     const { promise, resolve } = Promise.withResolvers<unknown>()
     const cancel = this.#owner.clock.after(LINGER_MILLISECONDS, () => resolve(undefined))

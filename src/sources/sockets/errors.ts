@@ -22,6 +22,7 @@ export class ConnectionError extends Error {
     | 'memory'
     | 'tls'
     | 'idle'
+    | 'drain'
     | 'token'
 
   constructor(code: ConnectionError['code'], message: string) {

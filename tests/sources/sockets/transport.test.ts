@@ -183,6 +183,21 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
     expect((await collector.texts(sent.length)).toSorted()).toEqual(sent.toSorted())
   })
 
+  test('a sender that outlasts a drain is counted, and is not left writing to nobody', async () => {
+    const port = freePort()
+    await using collector = await startSources([syslog({ tcpPort: port })], {}, { runtime })
+    using connection = await dial(port, { allowHalfOpen: true })
+    await collector.reload({ ...collector.config, sources: [syslog({ tcpPort: port }, 'other')] })
+    let sent = 0
+    while (!connection.socket.destroyed) {
+      connection.socket.write(`<13>${sent++}\n`)
+      await Bun.sleep(50)
+    }
+    expect(await collector.metric(closedFor('drain'))).toBe(1)
+    // Only a reset tells a sender of the close, so a write or two before it are lost.
+    await collector.texts(sent - 4)
+  })
+
   test('a source that gets another type drains as the old one', async () => {
     const port = freePort()
     await using collector = await startSources([syslog({ tcpPort: port })], {}, { runtime })
