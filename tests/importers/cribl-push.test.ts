@@ -29,7 +29,13 @@ test('Elasticsearch, Firehose and OpenTelemetry sources are carried over with th
   expect(sources).toMatchObject([
     { type: 'elastic', elasticAPI: '/es', version: '8.3.2', authTokens: [{ token: 'p' }] },
     { type: 'firehose', paths: ['/aws'], authTokens: [{ token: 'key' }] },
-    { type: 'open_telemetry', grpcPort: 4317, host: '127.0.0.1', authTokens: [{ token: 't' }] },
+    {
+      type: 'open_telemetry',
+      grpcPort: 4317,
+      host: '127.0.0.1',
+      http: false,
+      authTokens: [{ token: 't' }],
+    },
     { type: 'open_telemetry', anonymous: true },
   ])
 })

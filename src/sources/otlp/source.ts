@@ -5,7 +5,13 @@ import { authenticator, sendersOfAll } from '../http/authentication.ts'
 import type { HttpRequest } from '../http/request.ts'
 import { Refusal } from '../replies.ts'
 import { recordEntries } from '../schema.ts'
-import { checkSockets, DEFAULT_KEYS, fixedPort, socketEntries } from '../sockets/schema.ts'
+import {
+  checkSockets,
+  DEFAULT_KEYS,
+  fixedPort,
+  socketEntries,
+  tlsFilesOf,
+} from '../sockets/schema.ts'
 import { type Route, type Source, sourceType } from '../source.ts'
 import { failureOf, MAX_MESSAGE_BYTES } from './protocol.ts'
 
@@ -17,7 +23,11 @@ const schema = section({
   grpcPort: option(fixedPort, 'Also takes gRPC, on this port. Its usual one is 4317.'),
   host: option(v.string(), 'The address of `grpcPort`. By default, `listen.host`.'),
   tls: socketEntries.tls,
+  http: option(v.boolean(), 'Takes HTTP. By default, unless `tls` demands client certificates.'),
 })
+
+/** HTTP would be a way round the client certificates of `grpcPort`. */
+const takesHttp = (config: v.InferOutput<typeof schema>) => config.http ?? !tlsFilesOf(config)?.ca
 
 const isJson = ({ headers }: HttpRequest) => /json/i.test(headers.get('content-type') ?? '')
 
@@ -60,9 +70,14 @@ export const otlpSource = sourceType(schema, {
     if (config.tls && !config.grpcPort) {
       throw new Error('"tls" is for "grpcPort"; HTTP has "listen.tls"')
     }
+    if (config.http === false && !config.grpcPort)
+      throw new Error('Give a "grpcPort", or take HTTP')
     checkSockets(config, host)
   },
-  routes: (sources, { host }) => (sources.length > 0 ? [routeOf(sources, host)] : []),
+  routes(sources, { host }) {
+    const own = sources.filter(({ config }) => takesHttp(config))
+    return own.length > 0 ? [routeOf(own, host)] : []
+  },
   liveKeys: DEFAULT_KEYS,
   needsStart: ({ grpcPort }) => grpcPort !== undefined,
   ports: ({ host, grpcPort }) => ({ host, tcp: [grpcPort] }),

@@ -293,6 +293,18 @@ test("a source's rulesets break the body, and each piece keeps the record's fiel
   )
 })
 
+test.each([
+  [{ tls: { cert: 'cert', key: 'key', ca: 'cert' } }, 404],
+  [{ tls: { cert: 'cert', key: 'key', ca: 'cert' }, http: true }, 200],
+  [{ http: false }, 404],
+])('HTTP is no way round the guards of gRPC: %j', async (more, status) => {
+  await using relay = await startRelay(
+    { sources: [sourceWith({ grpcPort: freePort(), ...more })] },
+    { files: makeCertificate('grpc') },
+  )
+  expect((await relay.post('/v1/logs', protobufOf(line('x')), PROTOBUF_TYPE)).status).toBe(status)
+})
+
 test('workers share the gRPC port', async () => {
   const grpcPort = freePort()
   await using relay = await startRelay({ workers: 2, sources: [sourceWith({ grpcPort })] })

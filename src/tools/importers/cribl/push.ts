@@ -69,5 +69,7 @@ export function pushKeys(settings: Settings): Fields | undefined {
     'unsupported',
     'It takes logs alone, an event for each record, whose body is _raw and whose attributes are fields.',
   )
-  return isGrpc(given) ? { grpcPort: given.port ?? 4317, host: listenerHost(settings) } : {}
+  return isGrpc(given)
+    ? { grpcPort: given.port ?? 4317, host: listenerHost(settings), http: false }
+    : {}
 }
