@@ -17,6 +17,7 @@ test('syslog and TCP sources are carried over, and guarded ones stay closed', as
       type: 'syslog',
       host: '::',
       tcpPort: '6514',
+      udpPort: -1,
       tls: { disabled: false, certPath: '/c.pem' },
     },
     off: { ...syslog, disabled: true },

@@ -52,7 +52,10 @@ export function socketKeys(settings: Settings): Fields {
   const given = settings.values
   const usual = KEYS[String(given.type)]
   settings.accept(WITHOUT_EFFECT)
-  return { host: listenerHost(settings), ...settings.changed(usual) }
+  const keys = settings.changed(usual)
+  // No socket has such a port, so that protocol is off.
+  for (const key of ['udpPort', 'tcpPort']) if (Number(keys[key]) <= 0) delete keys[key]
+  return { host: listenerHost(settings), ...keys }
 }
 
 /** One that was guarded in a way that can't be carried over is not opened to the network. */
