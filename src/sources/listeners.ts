@@ -15,6 +15,7 @@ export interface Wanted {
 
 interface Running extends Omit<Wanted, 'start'> {
   firstTry: Promise<unknown>
+  unwanted: AbortController
   stop(): Promise<void>
 }
 
@@ -38,7 +39,11 @@ export class Listeners {
     const leaving = [...this.#running].filter(
       ([id, old]) => wanted.get(id)?.version !== old.version,
     )
-    for (const [id] of leaving) this.#running.delete(id)
+    for (const [id, { unwanted }] of leaving) {
+      this.#running.delete(id)
+      // Another try could take a socket back from its heir.
+      unwanted.abort()
+    }
     const freesPorts = leaving.some(([, old]) => old.hasPorts)
     const heirs = [...wanted].filter(([, source]) => freesPorts && source.hasPorts)
     const takenOver = Promise.allSettled(heirs.map(([id, source]) => this.#start(id, source)))
@@ -68,11 +73,8 @@ export class Listeners {
       return unwanted.signal.aborted ? undefined : start().catch(retry)
     }
     const started = first.catch(retry)
-    const stop = async () => {
-      unwanted.abort()
-      await (await started)?.stop()
-    }
-    this.#running.set(id, { version, hasPorts, firstTry: first, stop })
+    const stop = async () => (await started)?.stop()
+    this.#running.set(id, { version, hasPorts, firstTry: first, unwanted, stop })
     return first
   }
 }
