@@ -56,6 +56,8 @@ export interface BulkSetting {
   arrival: Arrival
   /** Of the URL. */
   index: string | undefined
+  /** If the URL is the action, the whole body is its document. */
+  action?: Action
   allowsIndex: ((index: string) => boolean) | undefined
   /** Of one document. */
   maxBytes: number
@@ -76,6 +78,7 @@ export class BulkReader implements TextFramer {
   /** As JSON. */
   readonly items: string[] = []
   readonly failures: Partial<Record<Failure['cause'], number>> = {}
+  lastFailure: Failure | undefined
   untimed = 0
   readonly #setting: BulkSetting
   readonly #finder: TimestampFinder
@@ -89,10 +92,11 @@ export class BulkReader implements TextFramer {
   constructor(setting: BulkSetting) {
     this.#setting = setting
     this.#finder = new TimestampFinder(UTC, () => setting.now)
+    if (setting.action) this.#plan = this.#planFor(setting.action, '')
   }
 
   push(chunk: ByteText): Event[] {
-    const whole = chunk.lastIndexOf('\n') + 1
+    const whole = this.#setting.action ? 0 : chunk.lastIndexOf('\n') + 1
     if (whole === 0) {
       const isTooLong = this.#held.length > Math.max(this.#setting.maxBytes, MAX_ACTION_BYTES)
       if (!isTooLong) this.#held += chunk
@@ -104,6 +108,10 @@ export class BulkReader implements TextFramer {
   }
 
   end(): Event[] {
+    if (this.#setting.action) {
+      const event = this.#document(new JsonScanner(this.#held as ByteText), 0, this.#held.length)
+      return event ? [event] : []
+    }
     const events = this.#held === '' ? [] : this.push('\n' as ByteText)
     if (!this.#awaitsDocument) return events
     throw new Refusal('invalidFormat', { reason: 'The last action has no document' })
@@ -189,6 +197,7 @@ export class BulkReader implements TextFramer {
   }
 
   #fail(failure: Failure): undefined {
+    this.lastFailure = failure
     this.failures[failure.cause] = (this.failures[failure.cause] ?? 0) + 1
     this.#note(itemOf(this.#plan as Plan, failure))
   }

@@ -9,6 +9,7 @@ import { brokenFurther, countSkipped, countUntimed } from '../records.ts'
 import { plainStatusOf, Refusal, retryHeadersOf } from '../replies.ts'
 import { path, recordEntries } from '../schema.ts'
 import { type Route, type RouteContext, type Source, sourceType } from '../source.ts'
+import type { Action, Failure } from './action.ts'
 import { BulkReader } from './bulk-reader.ts'
 import { handshakeOf } from './handshake.ts'
 
@@ -27,6 +28,9 @@ type ElasticSource = Source<v.InferOutput<typeof schema>>
 /** Elastic's clients refuse any reply without the product's name. */
 const HEADERS = { 'content-type': 'application/json', 'x-elastic-product': 'Elasticsearch' }
 
+/** Typed clients demand all of these. */
+const CREATED = { _version: 1, result: 'created', _shards: { total: 1, successful: 1, failed: 0 } }
+
 const ERROR_TYPES: Record<number, string> = {
   401: 'security_exception',
   403: 'security_exception',
@@ -41,13 +45,15 @@ function apiKeyIn(headers: Headers): string | undefined {
 
 function refuse(refusal: Refusal): Response {
   const status = plainStatusOf(refusal)
-  const error = {
-    type: ERROR_TYPES[status] ?? 'illegal_argument_exception',
-    reason: refusal.message,
-  }
+  const type = ERROR_TYPES[status] ?? 'illegal_argument_exception'
+  return failed({ status, type, reason: refusal.message }, retryHeadersOf(refusal))
+}
+
+function failed({ status, type, reason }: Omit<Failure, 'cause'>, more?: object): Response {
+  const error = { type, reason }
   // Java's client sends its password only when it is asked to.
   const challenge = status === 401 && { 'www-authenticate': 'Basic realm="breakwater"' }
-  const headers = { ...HEADERS, ...retryHeadersOf(refusal), ...challenge }
+  const headers = { ...HEADERS, ...more, ...challenge }
   return Response.json({ error: { root_cause: [error], ...error }, status }, { status, headers })
 }
 
@@ -55,9 +61,9 @@ function refuse(refusal: Refusal): Response {
 function routesOf(base: string, sources: ElasticSource[], { host, limits }: RouteContext): Route[] {
   const authenticate = authenticator(sendersOfAll(sources), apiKeyIn)
 
-  async function bulk(request: HttpRequest): Promise<Response> {
+  /** Resolves when the body's documents are safe. */
+  async function read(request: HttpRequest, now: number, action?: Action): Promise<BulkReader> {
     const sender = authenticate(request)
-    const now = host.clock.now()
     let reader!: BulkReader
     await request.ingest(sender, (current) => {
       const { origin, defaults, allowsIndex } = current
@@ -66,6 +72,7 @@ function routesOf(base: string, sources: ElasticSource[], { host, limits }: Rout
       reader = new BulkReader({
         arrival,
         index,
+        action,
         allowsIndex,
         maxBytes: limits.maxEnvelopeBytes,
         now,
@@ -81,8 +88,22 @@ function routesOf(base: string, sources: ElasticSource[], { host, limits }: Rout
     const failures = Object.entries(reader.failures)
     for (const [cause, count] of failures) countSkipped(host, sender, cause, count)
     countUntimed(host, untimed)
+    return reader
+  }
+
+  async function single(request: HttpRequest): Promise<Response> {
+    const [index, id] = [request.param('index'), request.param('id')]
+    const { lastFailure } = await read(request, host.clock.now(), { name: 'index', index, id })
+    if (lastFailure) return failed(lastFailure)
+    const result = { _index: index, _id: id ?? crypto.randomUUID(), ...CREATED }
+    return Response.json(result, { status: 201, headers: HEADERS })
+  }
+
+  async function bulk(request: HttpRequest): Promise<Response> {
+    const now = host.clock.now()
+    const { items, lastFailure } = await read(request, now)
     const took = Math.max(0, Math.round(host.clock.now() - now))
-    const body = `{"took":${took},"errors":${failures.length > 0},"items":[${items.join()}]}`
+    const body = `{"took":${took},"errors":${lastFailure !== undefined},"items":[${items.join()}]}`
     return new Response(body, { headers: HEADERS })
   }
 
@@ -96,6 +117,7 @@ function routesOf(base: string, sources: ElasticSource[], { host, limits }: Rout
       }),
   }))
   const paths = ['/_bulk', '/:index/_bulk', '/:index/:type/_bulk'].map((path) => base + path)
+  const singlePaths = ['_doc', '_doc/:id', '_create/:id'].map((path) => `${base}/:index/${path}`)
   // Logstash and others create an index or alias that is missing, and stop if they can't.
   const exists = {
     paths: [`${base}/:index`],
@@ -106,7 +128,12 @@ function routesOf(base: string, sources: ElasticSource[], { host, limits }: Rout
       return new Response(null, { headers: HEADERS })
     },
   }
-  const routes = [{ paths, methods: ['POST', 'PUT'], handle: bulk }, ...handshake, exists]
+  const routes = [
+    { paths, methods: ['POST', 'PUT'], handle: bulk },
+    { paths: singlePaths, methods: ['POST', 'PUT'], handle: single },
+    ...handshake,
+    exists,
+  ]
   return routes.map((route) => ({ ...route, refuse }))
 }
 

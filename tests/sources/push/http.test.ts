@@ -191,6 +191,23 @@ describe.each(['bun', 'deno', 'worker'])('on %s', (runtime) => {
     expect(events).toMatchObject([{ time: 1700000000, host: 'web' }])
   })
 
+  test('_doc and _create take one document, of any number of lines', async () => {
+    const narrow = { authorization: 'Bearer narrow' }
+    expect(await send('/app-1/_doc', '{\n  "n": 1\n}\n', narrow)).toMatchObject({
+      status: 201,
+      reply: { _index: 'app-1', result: 'created' },
+      events: [{ index: 'app-1', event: { n: 1 } }],
+    })
+    expect(await send('/app-1/_create/7', '{"n":2}', narrow, 'PUT')).toMatchObject({
+      reply: { _id: '7' },
+      events: [{ fields: { document_id: '7' } }],
+    })
+    expect(await send('/other/_doc', '{}', narrow)).toMatchObject({ status: 403, events: [] })
+    expect(await send('/app-1/_doc', '{}\n{}', narrow)).toMatchObject({ status: 400, events: [] })
+    const typed = await send('/app-1/_doc/_bulk', '{"index":{}}\n{"n":3}\n', narrow)
+    expect(typed.events).toMatchObject([{ event: { n: 3 } }])
+  })
+
   test('every index exists, a type in the path is ignored, and other paths stay unknown', async () => {
     const statusOf = async (path, method, headers = bearer) =>
       (await fetch(server.url + path, { method, headers })).status
