@@ -165,6 +165,7 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
     await using collector = await startSources([source], {}, { runtime })
     // It ignores the request to close, so the old listener drains for as long as it may.
     using stubborn = await dial(port, { allowHalfOpen: true })
+    await eventually(() => collector.metric(/source_connections\{/), 1)
     const sent = []
     const line = () => {
       sent.push(`<13>${sent.length}`)
@@ -187,6 +188,7 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
     const port = freePort()
     await using collector = await startSources([syslog({ tcpPort: port })], {}, { runtime })
     using connection = await dial(port, { allowHalfOpen: true })
+    await eventually(() => collector.metric(/source_connections\{/), 1)
     await collector.reload({ ...collector.config, sources: [syslog({ tcpPort: port }, 'other')] })
     let sent = 0
     while (!connection.socket.destroyed) {
@@ -196,6 +198,15 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
     expect(await collector.metric(closedFor('drain'))).toBe(1)
     // Only a reset tells a sender of the close, so a write or two before it are lost.
     await collector.texts(sent - 4)
+  })
+
+  test('a port passes from gRPC to syslog', async () => {
+    const port = freePort()
+    const grpc = { id: 'otel', type: 'open_telemetry', grpcPort: port, anonymous: true }
+    await using collector = await startSources([grpc], {}, { runtime })
+    await collector.reload({ ...collector.config, sources: [syslog({ tcpPort: port })] })
+    await sendTcp(port, '<13>moved')
+    expect(await collector.texts(1)).toEqual(['<13>moved'])
   })
 
   test('a source that gets another type drains as the old one', async () => {
