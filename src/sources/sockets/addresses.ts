@@ -3,7 +3,6 @@ import { cidrMatch, newAddress, readRange } from '../../formats/ip.ts'
 import { regexOf } from '../../formats/regex/index.ts'
 import type { Sender } from '../senders.ts'
 import type { StartContext } from '../source.ts'
-import type { SocketConfig } from './schema.ts'
 
 export interface Peer {
   address: string
@@ -22,7 +21,7 @@ export const unmapped = (address: string): string =>
 
 /** Gives the filter of the source's senders, which is another after each reload. */
 export function senderFilter(context: StartContext) {
-  let config: Partial<SocketConfig> | undefined
+  let config: { id: string; allowedAddresses?: string[]; ipWhitelistRegex?: string } | undefined
   let filter = addressFilter([])
   return () => {
     if (config === context.config()) return filter
