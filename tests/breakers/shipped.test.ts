@@ -225,7 +225,8 @@ test.each([
 })
 
 test('bytes that JSON escapes as nginx does are mended to valid UTF-8', () => {
-  expect(mend(String.raw`{"v":"\x16\xFF\xC3\xA9"}`)).toBe(encodeText('{"v":"\\u0016\ufffdé"}'))
+  expect(mend(String.raw`{"v":"\x16\xC3\xA9"}`)).toBe(encodeText('{"v":"\\u0016é"}'))
+  expect(mend(String.raw`{"v":"\x16\xFF"}`)).toBe(String.raw`{"v":"\\x16\\xFF"}`)
 })
 
 const CRASH = 'Exception in thread T:\nTraceback (most recent call last):\n  File "a.py"\nOops: 1\n'

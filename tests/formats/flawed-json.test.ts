@@ -18,8 +18,32 @@ test.each([
   ['{"a":1, "b": ', { a: 1, b: null }],
   ['{"a":-Infinity,"b":NaN,}', { a: '-Infinity', b: 'NaN' }],
   ['{"a":1},', { a: 1 }],
-  [String.raw`{"a":"C:\Temp\"}`, undefined],
+  ['{"a":1}\0', { a: 1 }],
+  ['{"a":+Inf,"b":-nan(ind),"c":,"d":-}', { a: '+Inf', b: '-nan(ind)', c: null, d: '-' }],
+  ['{"status":000,"ip":10.0.0.1 ,"n":.5}', { status: '000', ip: '10.0.0.1', n: '.5' }],
+  ['{"a":1,"b":2...[truncated]', { a: 1, b: '2...[truncated]' }],
+  ['{"a":"x" "b":1 "c":2}', { a: 'x', b: 1, c: 2 }],
+  [
+    `{'a': None, 'b': [True], 'c': "it's", 'd': 'a "b"'}`,
+    { a: null, b: [true], c: "it's", d: 'a "b"' },
+  ],
+  ["{'on': date(2026, 3, 14), 'n': 1}", { on: 'date(2026, 3, 14)', n: 1 }],
+  ["{ id: 7, user: 'kim' }", { id: 7, user: 'kim' }],
+  ['{"a"=>1, "b"=>"x"}', { a: 1, b: 'x' }],
+  ['{"a":"say "hi", then go","b":"27"","c":1}', { a: 'say "hi", then go', b: '27"', c: 1 }],
+  ['{"a":"{"b":"x","c":1}","d":2}', { a: '{"b":"x","c":1}', d: 2 }],
+  [String.raw`{"a":"C:\Temp\"}`, { a: 'C:\\Temp\\' }],
+  [
+    String.raw`{"a":"D:\","b":"CORP\tom","c":"C:\Users"}`,
+    { a: 'D:\\', b: 'CORP\\tom', c: 'C:\\Users' },
+  ],
+  [String.raw`{"a":"\\srv\x86\b","b":"lib\x64"}`, { a: '\\\\srv\\x86\\b', b: 'lib\\x64' }],
+  [String.raw`{"a":"\x22\xC3\xA9\x5C","b":"\x16\xA5"}`, { a: '"é\\', b: '\\x16\\xA5' }],
+  [String.raw`{"a":"it\'s\n\/"}`, { a: "it's\n/" }],
+  [String.raw`{"a":"Plan B:\nwait","b":"{\"c\":\"d\"}`, { a: 'Plan B:\nwait', b: '{"c":"d"}' }],
   ['{"a":1} and more', undefined],
+  ['{"a":"x"} and more', undefined],
+  ['{"a":"x"}{"a":"y"}', undefined],
   ['{user} logged in', undefined],
 ])('%s has its fields', (text, fields) => {
   expect(fieldsOf(text)).toEqual(fields)
@@ -48,6 +72,9 @@ const FLAWED = [
   String.raw`{"user":"bob","password":"hush","n":1.10,"home":"C:\Users\bob"}`,
   '{"user":"bob","password":"hush","n":1.10,"message":"cut sho',
   '{"user":"bob","n":1.10,"password":"hush',
+  '{"user":"bob","n":1.10,"say":"a "b" c","password":"hush","ok":True}',
+  String.raw`{"user":"bob","n":1.10,"dir":"C:\Temp\","password":"hush"}`,
+  "{'user': 'bob', 'n': 1.10, 'password': 'hush'}",
 ]
 const REMOVE = { id: 'eval', conf: { remove: ['password'] } }
 const MASK = { id: 'mask', conf: { rules: [{ matchRegex: '/bob/g', replaceExpr: "'X'" }] } }
@@ -71,6 +98,25 @@ test.each(FLAWED)('%s is sent as it came if no key is edited', (text) => {
   const [event] = pipeline([{ id: 'serde', conf: { type: 'json' } }]).run(text)
   expect(JSON.parse(sent(event)).event).toBe(text)
   expect(run({ type: 'json' }, text).raws).toEqual([text])
+})
+
+test.each([
+  [{ type: 'json' }, 'password'],
+  [{ type: 'json', dstField: 'body' }, 'body.password'],
+])('serde with %j reads a cut text, and counts it', (conf, name) => {
+  const { run: through, counted } = pipeline([
+    { id: 'serde', conf: { ...conf, srcField: 'body' } },
+    { id: 'eval', conf: { add: [{ name: 'seen', value: name }] } },
+  ])
+  const events = through({ body: '{"password":"hush","n":"cu' }, { body: '{"password":"ok"}' })
+  expect(events.map((event) => event.get('seen'))).toEqual(['hush', 'ok'])
+  expect(counted('flawed json')).toBe(1)
+})
+
+test('json_unroll gives the elements of a cut array, and counts it', () => {
+  const { run: through, counted } = pipeline([{ id: 'json_unroll', conf: { path: 'rows' } }])
+  const raws = through('{"rows":[{"a":1},{"a":"cu').map((event) => event.raw)
+  expect([raws, counted('flawed json')]).toEqual([['{"a":1}', '{"a":"cu"}'], 1])
 })
 
 describe('JSON over maxEventBytes', () => {

@@ -169,7 +169,7 @@ describe('serde', () => {
 
   test('bad input adds nothing, loses nothing and is counted', () => {
     const { run, counted } = pipeline([{ id: 'serde', conf: { type: 'json', dstField: '_raw' } }])
-    expect(run('{"a":', '{"a":1}').map((event) => event.raw)).toEqual(['{"a":', { a: 1 }])
+    expect(run('{"a" 1}', '{"a":1}').map((event) => event.raw)).toEqual(['{"a" 1}', { a: 1 }])
     expect(counted('not json')).toBe(1)
   })
 

@@ -1,73 +1,91 @@
-import { type ByteText, decodeText, encodeText, fromBytes, toBytes } from '../../core/bytes.ts'
-import { escapedJson } from '../../core/values.ts'
+import { type ByteText, decodeText, encodeText } from '../../core/bytes.ts'
 import type { Slots } from '../slots/slots.ts'
-import { parseObject, STRING } from './object.ts'
+import { StringMender } from './mend-string.ts'
+import { parseObject } from './object.ts'
 
 /** Other text is not worth mending, as `[INFO] started` shows. */
-const JSON_START = /^\s*(?:\{\s*"|\[\s*(?:[{["]|-?[\d.]+\s*,|NaN|-?Infinity))/
-const TRAILING_COMMA = new RegExp(`(${STRING})|,(?=\\s*(?:[}\\]]|$))`, 'gs')
-const STRING_OR_WORD = new RegExp(
-  String.raw`${STRING}|-?\b(?:nan|inf(?:inity)?|undefined)\b`,
-  'gis',
-)
-const ESCAPE_OR_CONTROL = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})|[\\\0-\x1f]/g
-/** A backslash that escapes nothing shows that none in the string does, as in `C:\Users\tom`. */
-const UNESCAPED = /(?<!\\)(?:\\\\)*\\(?:[^"\\/bfnrtu]|u(?![\da-fA-F]{4}))/
-const DRIVE = /\b[A-Z]:\\\w/
-/** As nginx and Apache escape. A breaker's text has a character for each byte. */
-const BYTE_ESCAPE = /\\\\|\\x([\da-fA-F]{2})/g
+const JSON_START =
+  /^\s*(?:\{\s*(?:["']|[A-Za-z_]\w*:\s*["'\d[{tfn])|\[\s*(?:[{["]|-?[\d.]+\s*,|NaN|-?Infinity))/
+const GAP = /[ \t\r\n,]*/y
+const BARE_KEY = /[\w$@.-]+/y
+const COLON = /[ \t\r\n]*(?::|=>|$)[ \t\r\n]*/y
+/** Such as `NaN`, `007`, `10.0.0.1` or `Decimal('1.5')`. */
+const BARE_VALUE = /(?:\([^()]{0,200}\)|\[[\w .]{1,50}\]|[^,{}[\]"\r\n(]+|\()*/y
+const LITERAL = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/
+const SYNONYMS = new Map(Object.entries({ '': 'null', None: 'null', True: 'true', False: 'false' }))
+const TAIL = /[ \t\r\n,;\0]*$/y
 
-function mendString(written: string): string {
-  const text = written.replace(BYTE_ESCAPE, (whole, hex) =>
-    hex ? escapedJson(String.fromCharCode(Number.parseInt(hex, 16))) : whole,
-  )
-  if (UNESCAPED.test(text) || DRIVE.test(written))
-    return written.replace(/\\"|[\\\0-\x1f]/g, keepingEscapes)
-  return text.replace(ESCAPE_OR_CONTROL, keepingEscapes)
+function bareJson(written: string): string {
+  const word = written.replace(/(?<![ \t])[ \t]+$/, '')
+  return LITERAL.test(word) ? word : (SYNONYMS.get(word) ?? JSON.stringify(word))
 }
 
-const keepingEscapes = (part: string) => (part.length > 1 ? part : escapedJson(part))
-
-const TOKEN = new RegExp(String.raw`${STRING}|[\w.+-]+|\S`, 'gs')
-const WHOLE_TOKEN =
-  /^(?:"[^"\\]*(?:\\.[^"\\]*)*"|true|false|null|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|[^\w"-])$/s
-const CUT_ESCAPE = /(?<!\\)((?:\\\\)*)\\(?:u[\da-fA-F]{0,3})?$/
-
-/** Ends a text that was cut short. A cut word or number becomes a string, and a lone key gets null. */
-export function completed(json: string): string {
-  if (!JSON_START.test(json)) return json
+/**
+ * Valid JSON for what templates, `printf` and `repr` write, and for a text that was cut short.
+ * An unknown word becomes a string, and a missing value null. Undefined if text would be lost.
+ */
+export function mend(text: ByteText): ByteText | undefined {
+  if (!JSON_START.test(text)) return undefined
+  const strings = new StringMender(text)
   const closers: string[] = []
-  let [before, last] = ['', '']
-  for (const [token] of json.matchAll(TOKEN)) {
-    if (token === '{' || token === '[') closers.push(token === '{' ? '}' : ']')
-    else if (token === closers.at(-1)) closers.pop()
-    ;[before, last] = [last, token]
+  let json = ''
+  let comma = ''
+  let at = text.search(/\S/)
+
+  const take = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = at
+    const found = pattern.exec(text)?.[0]
+    at += found?.length ?? 0
+    return found
   }
-  // `"C:\Temp\"}` was not cut: its last backslash only seems to escape the quote.
-  if (closers.length === 0 || (DRIVE.test(last) && last.endsWith('}'))) return json
-  let end = last
-  if (!WHOLE_TOKEN.test(last))
-    end = last[0] === '"' ? `${last.replace(CUT_ESCAPE, '$1')}"` : `"${last}"`
-  if (last[0] === '"' && before !== ':' && closers.at(-1) === '}') end += ':'
-  if (end.endsWith(':')) end += 'null'
-  return json.slice(0, json.lastIndexOf(last)) + end + closers.reverse().join('')
+  const scalar = (place: 'key' | 'member' | 'element'): string | undefined => {
+    if (text[at] === '"' || text[at] === "'") {
+      const string = strings.read(at, place)
+      at = string?.end ?? at
+      return string?.json
+    }
+    if (place !== 'key') return bareJson(take(BARE_VALUE) ?? '')
+    const key = take(BARE_KEY)
+    return key && `"${key}"`
+  }
+
+  do {
+    take(GAP)
+    if (at === text.length || text[at] === '}' || text[at] === ']') {
+      if (at < text.length && text[at++] !== closers.at(-1)) return undefined
+      json += closers.pop()
+      comma = ','
+      continue
+    }
+    json += comma
+    const isMember = closers.at(-1) === '}'
+    if (isMember) {
+      const key = scalar('key')
+      if (!key || take(COLON) === undefined) return undefined
+      json += `${key}:`
+    }
+    const opens = text[at] === '{' || text[at] === '['
+    if (opens) closers.push(text[at] === '{' ? '}' : ']')
+    const value = opens ? text[at++] : scalar(isMember ? 'member' : 'element')
+    if (!value) return undefined
+    json += value
+    comma = opens ? '' : ','
+  } while (closers.length > 0)
+  return take(TAIL) === undefined ? undefined : (json as ByteText)
 }
 
-/** Valid JSON for what templates and `printf` write: unescaped strings, `NaN` and trailing commas. */
-export function mend(json: string): ByteText {
-  const mended = json
-    .replace(TRAILING_COMMA, '$1')
-    .replace(STRING_OR_WORD, (token) => (token[0] === '"' ? mendString(token) : `"${token}"`))
-  // Escaped bytes need not be UTF-8.
-  return fromBytes(toBytes(mended as ByteText))
+/** The object of a text that is no valid JSON, if it can be mended. */
+export function parseMended(text: ByteText, options?: { limited: boolean }): Slots | undefined {
+  const json = mend(text)
+  return json && parseObject(json, options)
 }
 
 /** As `parseObject`, for an object that may be flawed or cut short. */
-export function parseLoosely(text: ByteText, options?: { limited: boolean }): Slots | undefined {
-  const object = parseObject(text, options)
-  return object || !JSON_START.test(text) ? object : parseObject(mend(completed(text)), options)
-}
+export const parseLoosely: typeof parseObject = (text, options) =>
+  parseObject(text, options) ?? parseMended(text, options)
 
-/** A decoded text that is no valid JSON, with its flaws mended. */
-export const mendText = (text: string): string =>
-  JSON_START.test(text) ? decodeText(mend(encodeText(text))) : text
+/** As `mend`, for a decoded text. */
+export function mendText(text: string): string | undefined {
+  const json = mend(encodeText(text))
+  return json && decodeText(json)
+}

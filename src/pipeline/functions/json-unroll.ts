@@ -1,8 +1,8 @@
 import { option, section } from '../../core/schema/section.ts'
-import { type Fields, isRecord, stringifyJson } from '../../core/values.ts'
+import { type Fields, isRecord, stringifyJson, textOf, tryParseJson } from '../../core/values.ts'
 import { parsePath, valueAt, withValueAt } from '../../event/field-path.ts'
 import { flowFunction } from './function-type.ts'
-import { documentIn, rewriteDocument } from './parsers/documents.ts'
+import { documentReader, rewriteDocument } from './parsers/documents.ts'
 import { mergedBeside } from './support/collisions.ts'
 import { isHollow } from './support/hollow.ts'
 import { missCounter } from './support/misses.ts'
@@ -17,15 +17,18 @@ export const jsonUnroll = flowFunction({
     const keys = conf.path.trim() ? parsePath(conf.path) : []
     const name = conf.name.trim()
     const noArray = missCounter(context, 'no JSON array')
+    const documentIn = documentReader('exactJson', context)
     return (event) => {
-      const document = documentIn(event.raw, 'exactJson')
+      const document = documentIn(event.raw, event)
       const elements = valueAt(document, keys)
       if (!Array.isArray(elements)) {
         noArray.value++
         return context.next(event)
       }
       if (elements.length === 0) {
-        return context.compat || isHollow(document) ? context.drop(event) : context.next(event)
+        const mayBeCut = tryParseJson(textOf(event.raw)) === undefined
+        const isEmpty = !mayBeCut && (context.compat || isHollow(document))
+        return isEmpty ? context.drop(event) : context.next(event)
       }
       const rest: Fields = { ...(withValueAt(document, keys, undefined) as Fields | undefined) }
       // Taken out once here, so that no copy has the whole array to compare or send.

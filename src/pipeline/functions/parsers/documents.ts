@@ -4,16 +4,29 @@ import { parseExactly } from '../../../formats/json/exact.ts'
 import { mendText } from '../../../formats/json/mend.ts'
 import { Spelled } from '../../../formats/slots/slots.ts'
 import { parseXml } from '../../../formats/xml/index.ts'
+import { Cut } from '../../breakers/cut.ts'
+import type { FunctionContext } from '../function-type.ts'
+import { missCounter } from '../support/misses.ts'
 
-const mending = (parse: typeof parseJson) => (text: string) =>
-  tryParseJson(text, parse) ?? tryParseJson(mendText(text), parse)
+/** Counts the JSON that could be read only once it was mended. */
+export const flawCounter = (context: FunctionContext) => missCounter(context, 'flawed json')
 
-const PARSERS = { json: mending(parseJson), exactJson: mending(parseExactly), xml: parseXml }
-
-/** The object or array that a field holds, parsed if it is text; undefined for anything else. */
-export function documentIn(source: unknown, type: keyof typeof PARSERS): unknown {
-  const document = typeof source === 'string' ? PARSERS[type](source.trimStart()) : source
-  return isNested(document) ? document : undefined
+/** Gives the object or array that a field holds, parsed if it is text; undefined for anything else. */
+export function documentReader(type: 'json' | 'exactJson' | 'xml', context: FunctionContext) {
+  const parse = type === 'json' ? parseJson : parseExactly
+  const flawed = flawCounter(context)
+  const mended = (text: string, event: Event) => {
+    // A piece of an oversized event is not cut short: it runs on in the next.
+    const json = Cut.of(event) ? undefined : mendText(text)
+    if (json) flawed.value++
+    return json && tryParseJson(json, parse)
+  }
+  const read = (text: string, event: Event) =>
+    type === 'xml' ? parseXml(text) : (tryParseJson(text, parse) ?? mended(text, event))
+  return (source: unknown, event: Event): unknown => {
+    const document = typeof source === 'string' ? read(source.trimStart(), event) : source
+    return isNested(document) ? document : undefined
+  }
 }
 
 /** Changes a JSON `_raw` to an edited form. Fields that were extracted from it follow. */

@@ -1,8 +1,9 @@
-import { encodeText } from '../../../core/bytes.ts'
+import { type ByteText, encodeText } from '../../../core/bytes.ts'
 import { isRecord, textOf } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import { type FieldPath, fieldAt } from '../../../event/field-path.ts'
-import { parseLoosely } from '../../../formats/json/mend.ts'
+import { parseMended } from '../../../formats/json/mend.ts'
+import { parseObject } from '../../../formats/json/object.ts'
 import { SlotFiller } from '../../../formats/slots/filler.ts'
 import { Slots } from '../../../formats/slots/slots.ts'
 import type { FieldSpans } from '../../../formats/spans.ts'
@@ -10,7 +11,7 @@ import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
 import { ALL_NAMED, combineOf, type Read, storing, type Take } from '../support/extracted.ts'
 import { missCounter } from '../support/misses.ts'
-import { documentIn } from './documents.ts'
+import { documentReader, flawCounter } from './documents.ts'
 import { compileFieldFilter, type FieldFilter } from './field-filter.ts'
 import { columnsOf, type SerdeConf } from './serde-schema.ts'
 import { isRowType } from './syntax.ts'
@@ -99,10 +100,11 @@ export const fromDocument =
   (conf, context) => {
     const filter = compileFieldFilter(conf, context.expressions)
     const invalid = missCounter(context, `not ${type}`)
+    const documentIn = documentReader(type, context)
     const destination = destinationOf(conf)
     if (destination) {
       return (value, event) => {
-        const parsed = documentIn(value, type)
+        const parsed = documentIn(value, event)
         const document = filter ? filter.prune(event, parsed) : parsed
         if (!document) invalid.value++
         else if (conf.override || destination.get(event) == null) destination.set(event, document)
@@ -110,14 +112,19 @@ export const fromDocument =
     }
 
     const readsRaw = type === 'json' && (conf.srcField.trim() || '_raw') === '_raw'
+    const flawed = flawCounter(context)
+    const parse = (text: ByteText) => {
+      const valid = parseObject(text, { limited: false })
+      const object = valid ?? parseMended(text, { limited: false })
+      if (object !== valid) flawed.value++
+      return object
+    }
     const objectIn = (value: unknown, event: Event): Slots | undefined => {
       if (readsRaw && event.body) return event.body.copy()
       const object =
         type === 'xml' || typeof value !== 'string'
-          ? slotsOf(documentIn(value, type))
-          : parseLoosely((readsRaw && event.rawBytes) || encodeText(value.trimStart()), {
-              limited: false,
-            })
+          ? slotsOf(documentIn(value, event))
+          : parse((readsRaw && event.rawBytes) || encodeText(value.trimStart()))
       // From now on, editing one of these fields edits the text too, unless that runs on in another piece.
       if (object && readsRaw && !event.fieldsAreCopies && !Cut.of(event)) {
         event.readAsJson(object.copy(), new Slots())

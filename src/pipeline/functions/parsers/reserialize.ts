@@ -2,11 +2,12 @@ import { isNested, stringifyJson, textOf, tryParseJson } from '../../../core/val
 import type { Event } from '../../../event/event.ts'
 import { rowFilter } from '../../../formats/csv/index.ts'
 import { editedJson } from '../../../formats/json/exact.ts'
-import { completed, mendText } from '../../../formats/json/mend.ts'
+import { mendText } from '../../../formats/json/mend.ts'
 import { pairFilter } from '../../../formats/key-value/index.ts'
 import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
 import { oversizedJsonCheck } from '../support/oversized.ts'
+import { flawCounter } from './documents.ts'
 import { compileFieldFilter } from './field-filter.ts'
 import { columnsOf, type SerdeConf } from './serde-schema.ts'
 import { dialectOf, isRowType, pairSyntaxOf } from './syntax.ts'
@@ -25,15 +26,18 @@ export function compileReserialize(conf: SerdeConf, context: FunctionContext): R
       const kept = filter ? filter.prune(event, parsed) : parsed
       return typeof value === 'string' ? editedJson(value, parsed, kept) : stringifyJson(kept)
     }
+    const flawed = flawCounter(context)
     const checkOversized = oversizedJsonCheck(
       filter && conf.remove.length === 0 ? ['*'] : conf.remove,
     )
     return (value, event) => {
       const text = rewrite(value, event)
       if (text !== undefined) return text
+      if (Cut.of(event)) return void checkOversized(event)
       // A flaw must not save a field from being removed.
-      if (!Cut.of(event)) return rewrite(mendText(completed(textOf(value).trimStart())), event)
-      checkOversized(event)
+      const mended = mendText(textOf(value).trimStart())
+      if (mended) flawed.value++
+      return rewrite(mended, event)
     }
   }
 
