@@ -146,6 +146,15 @@ describe('JSON over maxEventBytes', () => {
     expect(passed.at(-1)).toBe('{}')
   })
 
+  test('is held back in an array, and by a step that does not see its first piece', () => {
+    const leaks = (...given) =>
+      outcome(...given)
+        .passed.join('')
+        .includes('"password"')
+    expect(leaks(reserialize({ remove: ['password', '*.password'] }), `[${line}]`)).toBe(false)
+    expect(leaks({ ...REMOVE, filter: "_raw.includes('password')" })).toBe(false)
+  })
+
   test('passes if it lacks the key, or if _raw is to be kept', () => {
     expect(outcome(REMOVE, line.replace('password', 'greeting')).held).toEqual([])
     expect(outcome({ id: 'eval', conf: { remove: ['*'], keep: ['_raw'] } }).held).toEqual([])

@@ -4,15 +4,21 @@ import type { Event } from '../../event/event.ts'
 /** How much of each neighbour a piece keeps. */
 export const CUT_CONTEXT = 1024
 
+/** What a record's pieces share. */
+interface CutRecord {
+  readonly isJson: boolean
+  /** Set once a mask knows that it can't find its fields in the later pieces. */
+  isOpaque: boolean
+}
+
 /** The text around a piece of a record that was too large. It is private, so it is never stored. */
 export class Cut {
   readonly #before: string
   readonly #after: string
   readonly #ahead: string
-  /** Shared by a record's pieces. */
-  readonly #record: { isOpaque: boolean }
+  readonly #record: CutRecord
 
-  constructor(before = '', after = '', record = { isOpaque: false }, ahead = '') {
+  constructor(record: CutRecord, before = '', after = '', ahead = '') {
     this.#ahead = ahead
     this.#before = before
     this.#after = after
@@ -37,13 +43,12 @@ export class Cut {
     return decodeText(this.#ahead as ByteText)
   }
 
-  /** `isOpaque` once a mask knows that it can't find its fields in the later pieces. */
-  get record(): { isOpaque: boolean } {
+  get record(): CutRecord {
     return this.#record
   }
 
   with(before: string, after: string, ahead = this.#ahead): Cut {
-    return new Cut(before, after, this.#record, ahead)
+    return new Cut(this.#record, before, after, ahead)
   }
 
   attachTo(event: Event): void {

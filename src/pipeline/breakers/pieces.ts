@@ -11,6 +11,7 @@ const SLACK = 1024
 /** So many pieces, of a MiB at most, are read before the one ahead of them leaves. */
 const PIECES_AHEAD = 7
 const MIB = 1 << 20
+const JSON_START = /^\s*(?:\[\s*)?\{/
 
 /**
  * Turns the records that a splitter finds into events. Line ends around a record are dropped, and
@@ -64,7 +65,9 @@ export class Pieces {
     let end = characterStart(text, start + this.#emitter.maxBytes)
     if (end === start) end = afterCharacters(text, start, 1, text.length)
     if (!this.isCut) this.#emitter.beginPieces()
-    const cut = (this.isCut && this.#next) || new Cut()
+    const cut =
+      (this.isCut && this.#next) ||
+      new Cut({ isJson: JSON_START.test(text.slice(start, end)), isOpaque: false })
     const near = (by: number) => characterStart(text, Math.max(start, Math.min(knownEnd, end + by)))
     const tail = cut.before + decodeSlice(text, near(-4 * CUT_CONTEXT), end)
     const after = decodeSlice(text, end, near(CUT_CONTEXT))

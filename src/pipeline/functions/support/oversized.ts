@@ -17,20 +17,13 @@ export const lastKeysOf = (terms: readonly string[]): string[] =>
  */
 export function oversizedJsonCheck(removed: readonly string[]): (event: Event) => void {
   const isRemoved = wildcardList(lastKeysOf(removed))
-  /** Of each JSON record, whether such a key has been seen. */
-  const holdsKey = new WeakMap<object, boolean>()
+  const holdingKey = new WeakSet<object>()
   return (event) => {
     const cut = event.body ? undefined : Cut.of(event)
-    if (!cut) return
-    const text = cut.before + textOf(event.raw ?? '')
-    if (cut.before === '' && /^\s*\{/.test(text)) holdsKey.set(cut.record, false)
-    if (!holdsKey.has(cut.record)) return
-    if (
-      holdsKey.get(cut.record) ||
-      text.matchAll(new RegExp(QUOTED_KEY)).some(([, key]) => isRemoved(key))
-    ) {
-      holdsKey.set(cut.record, true)
-      throw new UnsafeToSend('A key to be removed lies in JSON that is over maxEventBytes')
-    }
+    if (!cut?.record.isJson) return
+    const keys = (cut.before + textOf(event.raw ?? '')).matchAll(new RegExp(QUOTED_KEY))
+    if (!holdingKey.has(cut.record) && !keys.some(([, key]) => isRemoved(key))) return
+    holdingKey.add(cut.record)
+    throw new UnsafeToSend('A key to be removed lies in JSON that is over maxEventBytes')
   }
 }
