@@ -442,3 +442,32 @@ test("a piece that takes the whole's time is not counted as having none", () => 
   run('c')
   expect(counted('not_found')).toBe(1)
 })
+
+describe('numbers keep their digits through', () => {
+  const NUMBERS = '{"n":1.10,"pi":3.14159265358979323846}'
+  const json = `{"rows":[${NUMBERS}],"one":${NUMBERS},"text":${JSON.stringify(NUMBERS)}}`
+  const after = (...steps) => through(jsonEvent(json), ...steps)[0]
+
+  test.each([
+    ['unroll', { srcExpr: 'rows', dstField: 'rows' }, `"rows":${NUMBERS}`],
+    ['unroll', { srcExpr: 'rows', dstField: 'row' }, `"row":${NUMBERS}`],
+    ['unroll', { srcExpr: 'rows' }, `"event":${NUMBERS}`],
+    ['serde', { type: 'json', srcField: 'text', dstField: 'text' }, `"text":${NUMBERS}`],
+  ])('%s with %j', (id, conf, expected) => {
+    expect(sent(after([id, conf]))).toContain(expected)
+  })
+
+  test.each([
+    [{ type: 'json', srcField: 'one' }, NUMBERS],
+    [{ type: 'kvp', srcField: 'one' }, 'n=1.10 pi=3.14159265358979323846'],
+    [{ type: 'kvp', fields: ['one'] }, `one=${JSON.stringify(NUMBERS)}`],
+    [{ type: 'csv', fields: ['one.n', 'rows[0].pi'] }, '1.10,3.14159265358979323846'],
+  ])('serialize with %j', (conf, expected) => {
+    expect(after(['serialize', conf]).raw).toBe(expected)
+  })
+
+  test('and are still numbers to expressions', () => {
+    const event = after(['unroll', { srcExpr: 'rows', dstField: 'row' }])
+    expect(event.get('row').n).toBe(1.1)
+  })
+})

@@ -5,6 +5,7 @@ import { option, section } from '../../core/schema/section.ts'
 import { type Fields, isRecord, stringifyJson, textOf } from '../../core/values.ts'
 import { Event } from '../../event/event.ts'
 import { type FieldPath, fieldAt, valueAt } from '../../event/field-path.ts'
+import { isReserved } from '../../event/names.ts'
 import { cellWriter } from '../../formats/csv/index.ts'
 import { compactJson } from '../../formats/json/object.ts'
 import { CLOSE_BRACE, COMMA, OPEN_BRACE } from '../../formats/json/scanner.ts'
@@ -15,6 +16,7 @@ import { dialectOf, pairSyntaxOf, type RowType, syntaxEntries } from './parsers/
 import { chooser } from './support/choice.ts'
 import { missCounter } from './support/misses.ts'
 import { names, text } from './support/schemas.ts'
+import { exactAt, mayBeRespelled } from './support/spelling.ts'
 
 const schema = section(
   {
@@ -39,12 +41,23 @@ export const serialize = editFunction({
     const unfit = missCounter(context, 'srcField holds no object')
     const set = writerOf(conf, destination)
     return (event) => {
-      const object = source ? source.get(event) : event
+      const object = source ? exactly(event, source) : event
       if (isRecord(object)) set(event, object)
       else unfit.value++
     }
   },
 })
+
+function exactly(event: Event, { get, keys }: FieldPath): unknown {
+  const value = get(event)
+  return isReserved(keys[0]) ? value : (exactAt(event, keys, value) ?? value)
+}
+
+function textAt(slots: Slots, slot: number): string {
+  const value = slots.at(slot)
+  const json = mayBeRespelled(value) && slots.jsonOf(slots.shape.nameAt(slot))
+  return json && json !== 'null' ? decodeText(compactJson(json)) : textOf(value)
+}
 
 function writerOf(conf: Conf, destination: FieldPath): (event: Event, source: Source) => void {
   const { type } = conf
@@ -85,7 +98,7 @@ function asPairs(conf: Conf): (source: Source) => string {
     let text = ''
     for (const slots of choose(source)) {
       for (let slot = 0; slot < slots.shape.size; slot++) {
-        if (slots.hasAt(slot)) text = append(text, slots.shape.nameAt(slot), textOf(slots.at(slot)))
+        if (slots.hasAt(slot)) text = append(text, slots.shape.nameAt(slot), textAt(slots, slot))
       }
     }
     return text
@@ -99,8 +112,9 @@ function asRow(type: RowType, conf: Conf): (source: Source) => string {
   const columns = conf.fields.map((name) => fieldAt(name.trim()))
   return (source) =>
     columns
-      .map(({ get, keys }) => {
-        const value = source instanceof Event ? get(source) : valueAt(source, keys)
+      .map((column) => {
+        const value =
+          source instanceof Event ? exactly(source, column) : valueAt(source, column.keys)
         return cell(value == null ? undefined : textOf(value))
       })
       .join(dialect.delimiter)

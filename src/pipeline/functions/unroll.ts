@@ -2,11 +2,15 @@ import { expression } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { option, section } from '../../core/schema/section.ts'
 import type { Event } from '../../event/event.ts'
-import { fieldAt } from '../../event/field-path.ts'
+import { fieldAt, parsePath } from '../../event/field-path.ts'
+import { isReserved } from '../../event/names.ts'
 import { namesOf, parseExpression } from '../../expressions/syntax.ts'
 import { flowFunction } from './function-type.ts'
 import { isHollow } from './support/hollow.ts'
 import { text } from './support/schemas.ts'
+import { exactAt, respell } from './support/spelling.ts'
+
+const PLAIN_PATH = /^[A-Za-z][\w.]*$/
 
 /** Any other list is one that the pipeline chose, so an empty one means that nothing is wanted. */
 function isOwnField(source: string): boolean {
@@ -33,15 +37,19 @@ export const unroll = flowFunction({
     const arrayOf = at(['srcExpr'], () => expressions.value(conf.srcExpr))
     const destination = fieldAt(conf.dstField || '_raw')
     const mayPass = !compat && isOwnField(conf.srcExpr)
+    const path = !compat && PLAIN_PATH.test(conf.srcExpr) ? parsePath(conf.srcExpr) : undefined
+    const isPart = isReserved(destination.keys[0])
     return (event) => {
       const elements = arrayOf(event)
       if (!Array.isArray(elements)) return next(event)
       if (elements.length === 0) return mayPass && hasContent(event) ? next(event) : drop(event)
+      const exact = path && (exactAt(event, path, elements) as unknown[] | undefined)
       // Emptied once here, so that no copy has the whole array to replace.
       destination.set(event, '')
-      forEach(elements, (element) => {
+      forEach([...elements.keys()], (index) => {
         const copy = event.clone()
-        destination.set(copy, element)
+        destination.set(copy, (exact && isPart ? exact : elements)[index])
+        if (exact && !isPart) respell(copy, destination.keys, exact[index])
         next(copy)
       })
     }

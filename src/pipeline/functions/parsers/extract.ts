@@ -1,11 +1,13 @@
 import { type ByteText, encodeText } from '../../../core/bytes.ts'
-import { isRecord, textOf } from '../../../core/values.ts'
+import { isRecord, textOf, tryParseJson } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
-import { type FieldPath, fieldAt } from '../../../event/field-path.ts'
+import { type FieldPath, fieldAt, parsePath } from '../../../event/field-path.ts'
+import { isReserved } from '../../../event/names.ts'
+import { editedJson, hasFragileNumber } from '../../../formats/json/exact.ts'
 import { parseMended } from '../../../formats/json/mend.ts'
 import { parseObject } from '../../../formats/json/object.ts'
 import { SlotFiller } from '../../../formats/slots/filler.ts'
-import { Slots } from '../../../formats/slots/slots.ts'
+import { Slots, Spelled } from '../../../formats/slots/slots.ts'
 import type { FieldSpans } from '../../../formats/spans.ts'
 import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
@@ -95,6 +97,13 @@ export const fromSpans = (
 const slotsOf = (document: unknown): Slots | undefined =>
   isRecord(document) ? Slots.fromObject(document) : undefined
 
+/** What is kept of a JSON text's value, with its numbers as they were written, if parsing respells any. */
+function spelledAs(json: unknown, parsed: unknown, kept: unknown): Spelled | undefined {
+  if (typeof json !== 'string' || !hasFragileNumber(json)) return undefined
+  if (tryParseJson(json) === undefined) return undefined
+  return new Spelled(encodeText(editedJson(json, parsed, kept)), kept)
+}
+
 export const fromDocument =
   (type: 'json' | 'xml'): Format =>
   (conf, context) => {
@@ -103,11 +112,15 @@ export const fromDocument =
     const documentIn = documentReader(type, context)
     const destination = destinationOf(conf)
     if (destination) {
+      const [name, nested] = parsePath(conf.dstField.trim())
+      const maySpell = type === 'json' && nested === undefined && !isReserved(name)
       return (value, event) => {
         const parsed = documentIn(value, event)
         const document = filter ? filter.prune(event, parsed) : parsed
         if (!document) invalid.value++
-        else if (conf.override || destination.get(event) == null) destination.set(event, document)
+        else if (conf.override || destination.get(event) == null) {
+          destination.set(event, (maySpell && spelledAs(value, parsed, document)) || document)
+        }
       }
     }
 

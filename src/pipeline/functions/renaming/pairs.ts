@@ -1,5 +1,4 @@
-import { decodeText } from '../../../core/bytes.ts'
-import { type Fields, isNested, isRecord } from '../../../core/values.ts'
+import { type Fields, isRecord } from '../../../core/values.ts'
 import type { Event } from '../../../event/event.ts'
 import {
   type FieldPath,
@@ -10,11 +9,9 @@ import {
 } from '../../../event/field-path.ts'
 import { isReserved } from '../../../event/names.ts'
 import { rename, renameData } from '../../../event/rename.ts'
-import { hasFragileNumber, parseExactly } from '../../../formats/json/exact.ts'
-import { patchJson } from '../../../formats/json/patch.ts'
-import { Spelled } from '../../../formats/slots/slots.ts'
 import type { Edit } from '../support/assignments.ts'
 import { areEqual, type Collision, spareName } from '../support/collisions.ts'
+import { exactAt, respell } from '../support/spelling.ts'
 
 export interface Pair {
   from: FieldPath
@@ -66,7 +63,7 @@ function lift(event: Event, keys: readonly string[], value: unknown): (to: Field
   const isPart = keys.length === 1 && isReserved(root) && event.get(root) !== undefined
   const wasKey = event.editsKey(root) && (!isPart || event.mirrors(root))
   const wasField = !isPart && event.fieldSlots?.has(root)
-  const exact = typeof value === 'number' || isNested(value) ? exactAt(event, keys) : undefined
+  const exact = exactAt(event, keys, value)
   if (isPart || keys.length > 1) fieldAt(keys).set(event, undefined)
   else event.setData(root, undefined)
   return (to) => {
@@ -79,22 +76,6 @@ function lift(event: Event, keys: readonly string[], value: unknown): (to: Field
     to.set(event, value)
     if (isData && exact !== undefined) respell(event, to.keys, exact)
   }
-}
-
-/** The value with its numbers as they were written, if parsing respells any. */
-function exactAt(event: Event, keys: readonly string[]): unknown {
-  const json = event.fieldSlots?.jsonOf(keys[0]) ?? event.keySlots?.jsonOf(keys[0])
-  if (json === undefined || !hasFragileNumber(`[${json}]`)) return undefined
-  return valueAt(parseExactly(`[${decodeText(json)}]`), keys.with(0, '0'))
-}
-
-function respell(event: Event, keys: readonly string[], exact: unknown): void {
-  event.editData((slots) => {
-    const json = slots.jsonOf(keys[0])
-    const root = slots.get(keys[0])
-    if (json === undefined || valueAt(root, keys, 1) === undefined) return
-    slots.put(keys[0], new Spelled(patchJson(json, root, withValueAt(root, keys, exact, 1))))
-  })
 }
 
 /** A copy of an object, with one of its values renamed. */
