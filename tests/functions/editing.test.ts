@@ -471,3 +471,10 @@ describe('numbers keep their digits through', () => {
     expect(event.get('row').n).toBe(1.1)
   })
 })
+
+test("rename brings a sender's __ name into view", () => {
+  const rename = ['rename', { rename: [{ currentName: '__tag', newName: 'tag' }] }]
+  const [pairs] = through('__tag=a', ['serde', { type: 'kvp' }], rename)
+  expect(pairs.fields).toEqual({ tag: 'a' })
+  expect(through(jsonEvent('{"__tag":1}'), rename)[0].raw).toBe('{"tag":1}')
+})

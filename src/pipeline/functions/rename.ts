@@ -12,7 +12,7 @@ import { Slots } from '../../formats/slots/slots.ts'
 import { editFunction } from './function-type.ts'
 import { type NewName, renameAll, renameEach } from './renaming/each.ts'
 import { renamedIn, renameField } from './renaming/pairs.ts'
-import { inOrder } from './support/assignments.ts'
+import { type Edit, inOrder } from './support/assignments.ts'
 import { depth, names, text } from './support/schemas.ts'
 import { mapFields, selectionOf } from './support/selection.ts'
 
@@ -52,9 +52,13 @@ export const rename = editFunction({
       : () => true
 
     if (conf.baseFields.length === 0) {
-      const edits = pairs.flatMap((pair) =>
-        isInternal(pair.from.keys[0]) ? [] : renameField(pair, collision),
-      )
+      const edits = pairs.map((pair): Edit => {
+        const [name] = pair.from.keys
+        const edit = renameField(pair, collision)
+        if (!isInternal(name)) return edit
+        // An internal field keeps its name, but a sender's `__id` is plain data.
+        return (event) => event.get(name) === undefined && edit(event)
+      })
       return inOrder(
         source ? [...edits, renameEach(namerFor, mayChange, source, collision)] : edits,
       )
