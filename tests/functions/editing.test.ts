@@ -260,8 +260,15 @@ describe('reshaping', () => {
   })
 
   test('numerify leaves phone numbers and hashes, and keeps the digits before an exponent', () => {
-    const ids = { phone: '+15550100123', commit: '4821e37' }
+    const ids = {
+      phone: '+15550100123',
+      commit: '4821e37',
+      id: '0b11',
+      tag: '0e12',
+      rc: '0x0000001F',
+    }
     expect(one('numerify', {}, { ...ids, a: '+5', b: '25e3' })).toEqual({ ...ids, a: 5, b: 25_000 })
+    expect(sent(through({ tiny: '1e-400' }, ['numerify', {}])[0])).toContain(':1e-400}')
     const long = '1.234567890123456789e+02'
     expect(sent(through({ long }, ['numerify', {}])[0])).toContain(`:${long}}`)
   })

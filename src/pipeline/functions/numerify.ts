@@ -11,9 +11,9 @@ import { depth, names } from './support/schemas.ts'
 import { mapFields, selectionOf } from './support/selection.ts'
 
 const DEFAULT_DIGITS = 2
-/** No quantities: postal codes with leading zeros, phone numbers, and hashes such as `4821e37`. */
-const IDENTIFIER = /^\s*(?:[+-]?0\d|\+\d{10,15}$|(?=\w{6})\d{2,}e\d)/i
-const FRACTION = /^-?\d+\.(?:\d+|\d{16,}e[+-]?\d+)$/i
+/** No quantities: codes with leading zeros, phone numbers, and hashes such as `4821e37`. */
+const IDENTIFIER = /^\s*(?:[+-]?0(?:[\dbo]|e\d|x0\w)|\+\d{10,15}$|(?=\w{6})\d{2,}e\d)/i
+const FRACTION = /^-?\d+(?:\.\d+|\.\d{16,}e[+-]?\d+|(?:\.\d+)?e-\d{3,})$/i
 const DIGITS_OF_A_DOUBLE = 17
 
 /** The number of a fraction such as `1.10`, with every digit that it was written with. */
