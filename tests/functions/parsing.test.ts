@@ -322,3 +322,14 @@ describe('serialize', () => {
     },
   )
 })
+
+test('auto reads the pairs of a Java map', () => {
+  expect(fieldsOf('serde', { type: 'auto' }, '{id=7, user=kim}')).toEqual({ id: '7', user: 'kim' })
+})
+
+test("an object's only pair is a field, and can be removed", () => {
+  const text = 'req=Login(password=hush) path=/Users(id=7) id=1'
+  expect(fieldsOf('serde', { type: 'kvp' }, text)).toMatchObject({ password: 'hush', id: '1' })
+  const conf = { type: 'kvp', mode: 'reserialize', remove: ['password'] }
+  expect(one('serde', conf, text)._raw).toBe('path="/Users(id=7)" id=1')
+})

@@ -28,6 +28,8 @@ const IN_ANGLES = /<[^<>="\n]{1,200}>(?![^\s,])/y
 /** Goes on with a value that escapes its `=`, as in `CN\=gw,O\=acme`. */
 const ESCAPED_PAIR = /, ?\w+\\=/y
 const IN_BRACES = /^\{[^{}"]+\}$/
+/** As in `Login(user=kim)`, which holds a pair even if it is one word. */
+const OBJECT_START = /(?<=[=\s][A-Z]\w{0,80})[([{]\w+=/y
 const JSON_START = /[[{\s]+"/y
 
 /** Reads the `key=value` pairs of a text, and passes over other words. */
@@ -239,7 +241,8 @@ export class PairReader {
   #groupEnd(text: string, open: number, end: number): number {
     let depth = 0
     let isQuoted = false
-    let hasWords = false
+    OBJECT_START.lastIndex = open
+    let hasWords = OBJECT_START.test(text)
     for (let at = open; at < end && text[at] !== '\n'; at++) {
       const mark = this.#marks[text.charCodeAt(at)]
       if (mark & QUOTE && text.charCodeAt(at - 1) !== BACKSLASH) isQuoted = !isQuoted

@@ -32,7 +32,7 @@ const byShape: Format = (conf, context) => {
     FORMATS[type]({ ...conf, type }, context),
   )
   return (value, event) => {
-    if (typeof value !== 'string' || /^\s*\{/.test(value)) json(value, event)
+    if (typeof value !== 'string' || /^\s*\{(?!\s*[\w.-]+=)/.test(value)) json(value, event)
     else if (/^\s*<[?!A-Za-z]/.test(value)) xml(value, event)
     else {
       const kind = cefKindOf(value)
