@@ -242,3 +242,26 @@ test.each([
 ])('%s finds two events in %j', (id, body) => {
   for (const sizes of [[Infinity], [3]]) expect(run([id], body, { sizes }).raws).toHaveLength(2)
 })
+
+test("a CR in a container's line does not end it", () => {
+  const head = '2026-03-14T15:09:26Z stdout'
+  const body = `${head} P 10%\r20%\n${head} F \r100%\r\n`
+  expect(run(['kubernetes'], body).raws).toEqual([`${head} F 10%\r20%\r100%`])
+})
+
+test.each(['java', 'python', 'dotnet'])('%s sees a time behind any colour or erase code', (id) => {
+  const codes = ['\x1b[38:5:196m', '\x1b[2K\x1b[2m', '\x1b(B\x1b[m', '\x1b[01;31m\x1b[K']
+  const events = codes.map((code) => `${code}2026-03-14 15:09:26 ERROR failed\nfor item 7`)
+  expect(run([id], events.join('\n')).raws).toEqual(events)
+})
+
+test.each([
+  (lines) => `\x1b[31m${lines.join('\n')}\x1b[0m`,
+  (lines) => lines.map((line) => `\x1b[0m${line}`).join('\n'),
+])('bare tracebacks in colour are an event each', (paint) => {
+  const events = ['shop.Gone: a', 'shop.Late: b'].map((last) =>
+    paint(['Traceback (most recent call last):', '  File "a.py", line 3, in run', last]),
+  )
+  for (const sizes of [[Infinity], [7]])
+    expect(run(['python'], events.join('\n'), { sizes }).raws).toEqual(events)
+})

@@ -18,6 +18,7 @@ interface Part {
 }
 
 interface Runtime {
+  lines(emitter: Emitter, take: Take): Splitter
   /** A quick test that nearly all lines pass. */
   endsLine(line: ByteText): boolean
   partOf(line: ByteText): Part | undefined
@@ -25,7 +26,18 @@ interface Runtime {
 
 const CRI_HEAD = /^\S+ (stdout|stderr) ([PF])\S* ?/
 
+/** Any other CR is the container's own, as in a progress bar. */
+const RETURN_BEFORE_HEAD = /\r(?=\S+ std(?:out|err) [PF])/
+
 const CRI: Runtime = {
+  lines(emitter, take) {
+    const takeEach: Take = (text, start, end) => {
+      const whole = sliceText(text, start, end)
+      if (!whole.includes('\r')) return take(text, start, end)
+      for (const line of whole.split(RETURN_BEFORE_HEAD)) take(line as ByteText, 0, line.length)
+    }
+    return splitLines(new Pieces(emitter, takeEach), false, false)
+  },
   endsLine: (line) => line.charAt(line.indexOf(' ') + ' stdout '.length) === 'F',
   partOf(line) {
     const [before, stream, tag] = CRI_HEAD.exec(line) ?? []
@@ -40,6 +52,7 @@ const DOCKER_STREAM = /"stream"\s*:\s*"(stdout|stderr)"/
 const DOCKER_PART_BYTES = 16_384
 
 const DOCKER: Runtime = {
+  lines: (emitter, take) => splitLines(new Pieces(emitter, take)),
   endsLine(line) {
     const lineFeed = line.indexOf('\\n","stream":')
     return lineFeed > 0 && line[lineFeed - 1] !== '\\'
@@ -101,7 +114,7 @@ function splitJoining(runtime: Runtime, emitter: Emitter, take: Take): Splitter 
     takeJoined(open.parts)
   }
 
-  const split = splitLines(new Pieces(emitter, add))
+  const split = runtime.lines(emitter, add)
   return (text, final) => {
     const done = split(text, final)
     if (final) flush()
