@@ -119,6 +119,30 @@ test('json_unroll gives the elements of a cut array, and counts it', () => {
   expect([raws, counted('flawed json')]).toEqual([['{"a":1}', '{"a":"cu"}'], 1])
 })
 
+describe.each([
+  {
+    id: 'mask',
+    conf: { fields: ['password'], rules: [{ matchRegex: '/.+/', replaceExpr: "'X'" }] },
+  },
+  { id: 'redact', conf: { replacement: 'X' } },
+])('$id', (step) => {
+  const rawAfter = (text) => pipeline([step]).run(run({ type: 'json' }, text).all[0])[0].raw
+
+  test.each([
+    '{"password":"hun"ter22","n":1}',
+    '{"password":hunter22 too,"n":1}',
+    '{"password"=>"hunter22", "n"=>1}',
+    String.raw`{"password":"hunter22\","n":1}`,
+  ])('hides the whole value in %s', (text) => {
+    expect(rawAfter(text)).toBe('{"password":"X","n":1}')
+  })
+
+  test('leaves a flawed text in which it hides nothing', () => {
+    const text = '{"say":"a "password" here","n":1}'
+    expect(rawAfter(text)).toBe(text)
+  })
+})
+
 describe('JSON over maxEventBytes', () => {
   const filler = 'x'.repeat(3000)
   const line = JSON.stringify({ before: filler, password: 'hush'.repeat(800), after: filler })

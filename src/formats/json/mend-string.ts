@@ -83,7 +83,7 @@ export class StringMender {
       else if (text[at] === text[open]) {
         // Unescaped JSON inside the string ends only with its brackets.
         if ((inner < 0 || depth <= 0) && fits(at)) return at
-        if (inner < 0 && this.#endsPath(open, afterPath)) return afterPath
+        if (inner < 0 && afterPath >= 0) return afterPath
         if (inner < 0) inner = at
       }
     }

@@ -74,11 +74,17 @@ export function mend(text: ByteText): ByteText | undefined {
   return take(TAIL) === undefined ? undefined : (json as ByteText)
 }
 
+const mendedSources = new WeakSet<object>()
+
 /** The object of a text that is no valid JSON, if it can be mended. */
 export function parseMended(text: ByteText, options?: { limited: boolean }): Slots | undefined {
   const json = mend(text)
-  return json && parseObject(json, options)
+  const object = json && parseObject(json, options)
+  if (object?.source) mendedSources.add(object.source)
+  return object
 }
+
+export const isMended = ({ source }: Slots): boolean => !!source && mendedSources.has(source)
 
 /** As `parseObject`, for an object that may be flawed or cut short. */
 export const parseLoosely: typeof parseObject = (text, options) =>

@@ -7,11 +7,13 @@ import { Event } from '../../event/event.ts'
 import { Cut } from '../breakers/cut.ts'
 import { editFunction } from './function-type.ts'
 import { Masking } from './masking/masking.ts'
+import { onMendedJson } from './masking/mended.ts'
 import { compileRule } from './masking/rule.ts'
 import { Secrets } from './masking/secrets.ts'
 import { compileTargets } from './masking/targets.ts'
-import { assignmentSchema, compileAssignments, inOrder } from './support/assignments.ts'
+import { assignmentSchema, compileAssignments, type Edit, inOrder } from './support/assignments.ts'
 import { names, rowDisabled } from './support/schemas.ts'
+import { selectionOf } from './support/selection.ts'
 
 const ruleSchema = section({
   matchRegex: described(v.string(), 'What to replace, as `/source/flags`: once, unless with `g`.'),
@@ -67,11 +69,13 @@ export const mask = editFunction({
       return masking
     }
 
-    return (event) => {
+    const edit: Edit = (event) => {
       const cut = Cut.of(event)
       const masking = cut ? maskedPiece(event, cut) : masked(event)
       masking.raw.saveTo(event)
       if (masking.replaced) setFlags(event)
     }
+    // A rule for `_raw` is written for the text as it came.
+    return selectionOf(conf.fields).matches('_raw') ? edit : onMendedJson(edit)
   },
 })

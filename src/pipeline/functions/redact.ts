@@ -5,6 +5,7 @@ import { reveal, secret } from '../../core/schema/common.ts'
 import { at } from '../../core/schema/config-error.ts'
 import { option, section } from '../../core/schema/section.ts'
 import { editFunction } from './function-type.ts'
+import { onMendedJson } from './masking/mended.ts'
 import { KINDS, type Kind } from './redaction/detector.ts'
 import { compileRedaction } from './redaction/event-redaction.ts'
 import { Redactor } from './redaction/redactor.ts'
@@ -82,7 +83,7 @@ export const redact = editFunction({
       conf.kinds.map((kind) => [kind, host.metrics.counter(REDACTIONS, { place, kind })]),
     )
     const isClean = compileScreen(redactor.scanner, conf.kinds.includes('ip'))
-    const redactEvent = compileRedaction(redactor, (kind) => counters[kind].value++)
+    const redactEvent = onMendedJson(compileRedaction(redactor, (kind) => counters[kind].value++))
     return (event) => {
       if (!isClean(event)) redactEvent(event)
     }
