@@ -161,6 +161,7 @@ describe('JSON over maxEventBytes', () => {
   test.each([
     REMOVE,
     { id: 'eval', conf: { remove: ['pass*'] } },
+    { id: 'eval', conf: { add: [{ name: 'password', value: 'undefined' }] } },
     reserialize({ remove: ['password'] }),
     reserialize({ keep: ['before'] }),
   ])('is held back from where it has a key that %j removes', (step) => {

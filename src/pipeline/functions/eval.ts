@@ -22,10 +22,19 @@ export const evalFunction = editFunction({
   ),
   edit: (conf, context) =>
     inOrder([
+      ...(context.compat ? [] : clearingChecks(conf.add)),
       ...at(['add'], () => compileAssignments(conf.add, context)),
       ...compileRemovals(conf.remove, conf.keep, context.compat !== undefined),
     ]),
 })
+
+/** To set a key to `undefined` removes it too. */
+function clearingChecks(add: v.InferOutput<typeof assignmentSchema>[]): Edit[] {
+  const names = add.flatMap(({ name, value, disabled }) =>
+    !disabled && value.trim() === 'undefined' && !isReserved(name) ? name : [],
+  )
+  return names.length > 0 ? [oversizedJsonCheck(names)] : []
+}
 
 function compileRemovals(removeTerms: string[], keepTerms: string[], isCribl: boolean): Edit[] {
   const remove = selectionOf(removeTerms)
