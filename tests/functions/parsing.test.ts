@@ -333,3 +333,12 @@ test("an object's only pair is a field, and can be removed", () => {
   const conf = { type: 'kvp', mode: 'reserialize', remove: ['password'] }
   expect(one('serde', conf, text)._raw).toBe('path="/Users(id=7)" id=1')
 })
+
+test.each([
+  ['kvp', 'to=ann to=bob', 'to=ann cc=bob', 'repeated name'],
+  ['xml', '<a><b>1</b><c>cu', '<a><b>1</b></a>', 'flawed xml'],
+])('serde counts the %s that it reads in part', (type, flawed, whole, reason) => {
+  const { run, counted } = pipeline([{ id: 'serde', conf: { type } }])
+  run(flawed, whole, flawed)
+  expect(counted(reason)).toBe(2)
+})

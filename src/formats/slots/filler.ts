@@ -5,12 +5,15 @@ import { Positions, Source } from './source.ts'
 
 /** Turns what a reader finds in a text into slots. Of a repeated name, the last value counts. */
 export class SlotFiller implements FieldSpans {
+  /** Whether a value of the last text gave way to another of its name. */
+  hasRepeats = false
   readonly #positions = new Positions()
   #text = ''
   #cells: unknown[] | undefined
 
   start(text: string): this {
     this.#positions.shape = Shape.EMPTY
+    this.hasRepeats = false
     this.#text = text
     this.#cells = undefined
     return this
@@ -38,16 +41,23 @@ export class SlotFiller implements FieldSpans {
       this.value(name, decode(this.#text.slice(start, end)))
       return
     }
-    const slot = this.#positions.slotFor(name)
+    const slot = this.#slotFor(name)
     this.#positions.put(slot, start, end)
     if (this.#cells && slot < this.#cells.length) this.#cells[slot] = undefined
   }
 
   value(name: string, value: unknown): void {
     if (value === undefined) return
-    const slot = this.#positions.slotFor(name)
+    const slot = this.#slotFor(name)
     this.#positions.put(slot, 0, 0)
     this.#cells ??= []
     this.#cells[slot] = value
+  }
+
+  #slotFor(name: string): number {
+    const { size } = this.#positions.shape
+    const slot = this.#positions.slotFor(name)
+    if (slot < size) this.hasRepeats = true
+    return slot
   }
 }

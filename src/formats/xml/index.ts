@@ -1,3 +1,3 @@
 export { decodeEntities } from './escapes.ts'
-export { parseWinEvent, parseXml } from './objects.ts'
+export { parseWinEvent, parseXml, parseXmlNoting } from './objects.ts'
 export { readXml, type XmlVisitor } from './reader.ts'

@@ -130,7 +130,7 @@ class ObjectBuilder implements XmlVisitor {
 
 const isSpace = (code: number) => code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09
 
-function parse(xml: string, style: Style): Fields | undefined {
+function parse(xml: string, style: Style, onFlaw?: () => void): Fields | undefined {
   if (xml[0] !== '<') return undefined
   const builder = new ObjectBuilder(xml, style)
   const { document } = builder
@@ -138,8 +138,10 @@ function parse(xml: string, style: Style): Fields | undefined {
   for (const [, key, value] of declaration ? declaration.matchAll(DECLARED) : []) {
     document.record = appended(document.record, key, value)
   }
-  readXml(xml, builder)
-  return builder.isXml && !builder.isTooDeep ? (document.record ?? {}) : undefined
+  const isBalanced = readXml(xml, builder)
+  if (!builder.isXml || builder.isTooDeep) return undefined
+  if (!isBalanced) onFlaw?.()
+  return document.record ?? {}
 }
 
 /** Attributes and children become keys. Undefined if the text isn't XML. */
@@ -153,6 +155,12 @@ export function parseXml(
   const isKept = keepsAttributes && keepsMetadata
   return parse(xml.trim(), { keepsAttributes, keepsMetadata: isKept, nonValues, keysData: false })
 }
+
+const PLAIN: Style = { keepsAttributes: true, keepsMetadata: false, nonValues: [], keysData: false }
+
+/** As `parseXml`, and tells if the document is cut short or its tags don't match. */
+export const parseXmlNoting = (xml: string, onFlaw: () => void): Fields | undefined =>
+  parse(xml.trim(), PLAIN, onFlaw)
 
 /** A classic event's message labels its document, as in `XML: <?xml`, so what precedes it is skipped. */
 export function parseWinEvent(text: unknown, nonValues: readonly unknown[] = ['-']) {

@@ -3,26 +3,30 @@ import type { Event } from '../../../event/event.ts'
 import { parseExactly } from '../../../formats/json/exact.ts'
 import { mendText } from '../../../formats/json/mend.ts'
 import { Spelled } from '../../../formats/slots/slots.ts'
-import { parseXml } from '../../../formats/xml/index.ts'
+import { parseXmlNoting } from '../../../formats/xml/index.ts'
 import { Cut } from '../../breakers/cut.ts'
 import type { FunctionContext } from '../function-type.ts'
 import { missCounter } from '../support/misses.ts'
 
-/** Counts the JSON that could be read only once it was mended. */
-export const flawCounter = (context: FunctionContext) => missCounter(context, 'flawed json')
+/** Counts the documents that were read despite a flaw, and so perhaps in part. */
+export const flawCounter = (context: FunctionContext, type = 'json') =>
+  missCounter(context, `flawed ${type}`)
 
 /** Gives the object or array that a field holds, parsed if it is text; undefined for anything else. */
 export function documentReader(type: 'json' | 'exactJson' | 'xml', context: FunctionContext) {
   const parse = type === 'json' ? parseJson : parseExactly
-  const flawed = flawCounter(context)
+  const flawed = flawCounter(context, type === 'xml' ? type : 'json')
+  const countFlaw = () => void flawed.value++
   const mended = (text: string, event: Event) => {
     // A piece of an oversized event is not cut short: it runs on in the next.
     const json = Cut.of(event) ? undefined : mendText(text)
-    if (json) flawed.value++
+    if (json) countFlaw()
     return json && tryParseJson(json, parse)
   }
   const read = (text: string, event: Event) =>
-    type === 'xml' ? parseXml(text) : (tryParseJson(text, parse) ?? mended(text, event))
+    type === 'xml'
+      ? parseXmlNoting(text, countFlaw)
+      : (tryParseJson(text, parse) ?? mended(text, event))
   return (source: unknown, event: Event): unknown => {
     const document = typeof source === 'string' ? read(source.trimStart(), event) : source
     return isNested(document) ? document : undefined

@@ -88,8 +88,10 @@ export const fromSpans = (
     const filler = new SlotFiller()
     const isNamed = isRowType(conf.type) ? ALL_NAMED : keptByName(conf)
     const read = compileReader(conf, context)
+    const repeats = isRowType(conf.type) ? undefined : missCounter(context, 'repeated name')
     return (text, event) => {
       read(text, filler.start(text), event)
+      if (repeats && filler.hasRepeats) repeats.value++
       take(event, filler.finish(), isNamed)
     }
   })
@@ -125,7 +127,7 @@ export const fromDocument =
     }
 
     const readsRaw = type === 'json' && (conf.srcField.trim() || '_raw') === '_raw'
-    const flawed = flawCounter(context)
+    const flawed = flawCounter(context, type)
     const parse = (text: ByteText) => {
       const valid = parseObject(text, { limited: false })
       const object = valid ?? parseMended(text, { limited: false })
