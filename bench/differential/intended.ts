@@ -86,6 +86,12 @@ export const INTENDED: Intended[] = [
     samples: ['json', 'object'],
   },
   {
+    why: 'JSON with unescaped quotes has its fields',
+    trials: ['cribl-windows-events routes', 'cribl-windows-events WindowsClassicEvents'],
+    kinds: ['event'],
+    samples: ['UChiMU.json'],
+  },
+  {
     why: 'XML is read although text follows it',
     trials: ['cribl-splunk-forwarder-windows-classic-events-to-json XML_Messages'],
     kinds: ['event'],
