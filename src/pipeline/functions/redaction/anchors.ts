@@ -40,7 +40,7 @@ const BY_FREQUENCY = 'etaoinsrlcdumphgfbywvkxjqz _-'
 
 /** Words that most logs are full of, however rare their letters. */
 const EVERYDAY =
-  ' user server service session client agent with authorization token login application account name password access api control container convert tasks code private '
+  ' user server service session client agent with authorization token login application account name password access api control container convert tasks code private security '
 
 function rarity(run: string): number {
   const plain = run.toLowerCase().replace(/[ -/]/g, ' ')
