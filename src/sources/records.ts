@@ -74,11 +74,11 @@ export async function saveParts(ingest: Ingest, bodyBytes: number, parts: Iterab
 export function brokenFurther(records: Event[], { intake, origin }: Sender): Event[] {
   if (!intake.hasRulesets) return records
   return records.flatMap((record) => {
-    const breaker = intake.breakerFor(new Arrival({ origin, metadata: record.metadata }))
+    const { metadata, time } = record
+    const breaker = intake.breakerFor(new Arrival({ origin, metadata, defaultTime: time }))
     const events = breakText(breaker, encodeText(String(record.raw)))
     const fields = shared(record.fieldSlots)
     for (const event of events) {
-      if (event.get('__timestampExtracted') === false) event.time = record.time
       if (fields) event.putAll(fields)
       for (const name of record.internalNames()) event.setCopy(name, record.get(name))
     }
