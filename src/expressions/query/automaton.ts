@@ -68,11 +68,6 @@ export class Automaton {
   readonly #states: State[]
   /** A move is negated if a literal ends with it. */
   #table = new Int32Array(4 * SYMBOLS)
-  /**
-   * By state, one more than the symbol that leads to the next row, if any does. States are made in
-   * the order of a text, so most moves are these, and need no row from outside the cache.
-   */
-  #onward = new Int32Array(4)
   /** Each has the last search that gave it, the report of a suffix, a count, and so many tags. */
   #reports = new Int32Array(16)
   #reportsEnd = 1
@@ -100,19 +95,13 @@ export class Automaton {
     if (++this.#search === MOST_SEARCHES) this.#forgetSearches()
     let row = this.#step(ROOT, START, found)
     let table = this.#table
-    let onward = this.#onward
     for (let at = 0; at < length; at++) {
       const symbol = SYMBOL_OF[text.charCodeAt(at)]
-      if (onward[row >> SHIFT] === symbol + 1) {
-        row += SYMBOLS
-        continue
-      }
       const next = table[row | symbol]
       if (next > 0) row = next
       else {
         row = this.#step(row, symbol, found)
         table = this.#table
-        onward = this.#onward
       }
     }
     this.#step(row, END, found)
@@ -149,14 +138,12 @@ export class Automaton {
     }
     const next = state.unfinished.length + tags.length > 0 ? this.#add(state, tags) : fallback
     this.#table[row | symbol] = next
-    if (next === row + SYMBOLS) this.#onward[row >> SHIFT] = symbol + 1
     return next
   }
 
   #add(state: State, tags: number[]): number {
     const row = (this.#states.push(state) - 1) << SHIFT
     this.#table = withRoom(this.#table, row + SYMBOLS)
-    this.#onward = withRoom(this.#onward, this.#states.length)
     let report = this.#table[state.suffix | REPORT]
     if (tags.length > 0) {
       const own = [0, report, tags.length, ...tags]
