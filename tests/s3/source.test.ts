@@ -111,6 +111,14 @@ withMoto('The S3 source with SQS (needs TEST_MOTO_URL, which .ci/servers exports
     await eventually(aws.depth, [0, 0])
   })
 
+  test('with skipOnError, gives up a key that no URL can name', async () => {
+    const aws = await bucketWithQueue()
+    for (const key of ['a/./b', 'a/../b']) await aws.send(created(aws.name, key))
+    await using collector = await startRelay({ sources: [fromQueue(aws, { skipOnError: true })] })
+    await eventually(aws.depth, [0, 0])
+    await eventually(() => countIn(collector, 'No URL can name'), 2)
+  })
+
   test('keeps a message hidden until its events are safe', async () => {
     const aws = await bucketWithQueue()
     await aws.put('a', 'held')

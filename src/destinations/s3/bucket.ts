@@ -44,6 +44,9 @@ export class StorageError extends Failure {
   }
 }
 
+/** A URL resolves the folders `.` and `..`, and so would name another object. */
+export class UnreachableKey extends Error {}
+
 /** Such as `NoSuchKey`. */
 export const errorCodeOf = ({ text }: Reply): string | undefined => tagIn(text, 'Code')
 
@@ -95,7 +98,7 @@ export class Bucket {
   urlOf(key: string): string {
     const segments = key.split('/')
     if (segments.some((segment) => /^\.\.?$/.test(segment))) {
-      throw new Error(`No URL can name the key ${key}, as it has a "." or ".." folder`)
+      throw new UnreachableKey(`No URL can name the key ${key}, as it has a "." or ".." folder`)
     }
     return below(this.url, ...segments.map(encodeURIComponent)).href
   }

@@ -3,7 +3,7 @@ import { release } from '../../core/bytes.ts'
 import type { Host } from '../../core/host.ts'
 import { messageOf } from '../../core/log.ts'
 import type { Metric } from '../../core/metrics.ts'
-import { type Bucket, StorageError } from '../../destinations/s3/bucket.ts'
+import { type Bucket, StorageError, UnreachableKey } from '../../destinations/s3/bucket.ts'
 import type { Event } from '../../event/event.ts'
 import { Arrival } from '../../event/metadata.ts'
 import { Slots } from '../../formats/slots/slots.ts'
@@ -117,9 +117,7 @@ async function readFrom({ bucket, key, name, progress, signal }: ObjectRead, ing
     }
   }
 
-  const stored = blaming(inPieces(bucket.get(key, { signal })), (error) =>
-    error instanceof StorageError && error.status === 404 ? 'missing' : 'failed',
-  )
+  const stored = blaming(inPieces(bucket.get(key, { signal })), kindOfDownload)
   try {
     for await (const { chunks, own } of blaming(textsIn(stored, encoding), () => 'damaged')) {
       const breaker = decoding(intake.breakerFor(arrival), own, invalidBodies)
@@ -132,6 +130,11 @@ async function readFrom({ bucket, key, name, progress, signal }: ObjectRead, ing
   }
   if (count < skipped.events) throw new Changed()
   await mark()
+}
+
+function kindOfDownload(error: unknown): Unreadable['kind'] {
+  if (error instanceof UnreachableKey) return 'damaged'
+  return error instanceof StorageError && error.status === 404 ? 'missing' : 'failed'
 }
 
 async function* textsIn(stored: AsyncIterable<Uint8Array>, encoding: string | undefined) {
