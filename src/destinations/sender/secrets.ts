@@ -53,7 +53,8 @@ export class Secrets {
 const decoded = (escapes: string): string =>
   Buffer.from(escapes.replaceAll('%', ''), 'hex').toString()
 
-const patternsOf = remember(
+/** They find a secret, however it is escaped. */
+export const patternsOf = remember(
   (secret): RegExp[] => {
     const characters = [...secret].map(spellingsOf)
     if (secret.length < SHORT) {

@@ -1,4 +1,4 @@
-import { Buffer } from 'node:buffer'
+import { Buffer, isUtf8 } from 'node:buffer'
 import { gunzipSync } from 'node:zlib'
 import { isGzip } from '../../core/bytes.ts'
 import { sleep, steadyClock } from '../../core/clock.ts'
@@ -7,7 +7,7 @@ import type { Metric } from '../../core/metrics.ts'
 import { untilAborted } from '../../core/until-aborted.ts'
 import type { Fields } from '../../core/values.ts'
 import { Client, Failure, type HttpRequest, Reply } from '../../destinations/sender/client.ts'
-import { Secrets } from '../../destinations/sender/secrets.ts'
+import { patternsOf, Secrets } from '../../destinations/sender/secrets.ts'
 import { isSuccess, retryAfterOf } from '../../destinations/sender/status.ts'
 import type { PollerContext } from '../pollers/poller.ts'
 import { type Authentication, compileAuthentication, type LoginFailed } from './authentication.ts'
@@ -57,6 +57,10 @@ function scrubbed(text: string, hidden: string[]): string {
   return secrets.scrub(text)
 }
 
+/** No encoder escapes letters or digits, so this shows cheaply where a secret can't be. */
+const longestWordOf = (secret: string): string =>
+  secret.split(/[^a-z\d]+/i).reduce((one, other) => (other.length > one.length ? other : one))
+
 const secretsAmong = (pairs: Iterable<[string, string]>): string[] =>
   [...pairs]
     .filter(([name]) => isSecretName(name))
@@ -96,14 +100,14 @@ export class Api {
 
   /** An API may repeat a key in its reply, as in a link, and that must not become an event. */
   redact(body: Buffer): Buffer {
-    const spellings = this.#secrets(SHORTEST_REDACTED).flatMap((secret) => [
-      secret,
-      encodeURIComponent(secret),
-    ])
-    return spellings.reduce((bytes, secret) => {
-      if (!bytes.includes(secret)) return bytes
-      const sought = Buffer.from(secret).toString('latin1')
-      return Buffer.from(bytes.toString('latin1').replaceAll(sought, '***'), 'latin1')
+    return this.#secrets(SHORTEST_REDACTED).reduce((bytes, secret) => {
+      if (!bytes.includes(longestWordOf(secret))) return bytes
+      const encoding = isUtf8(bytes) ? 'utf8' : 'latin1'
+      const text = patternsOf(secret).reduce(
+        (rest, pattern) => rest.replace(pattern, '***'),
+        bytes.toString(encoding),
+      )
+      return Buffer.from(text, encoding)
     }, body)
   }
 

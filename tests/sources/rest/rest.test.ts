@@ -546,6 +546,22 @@ describe.concurrent('secrets', () => {
     expect([poller.taken(), poller.state]).toEqual([[org], { n: org }])
   })
 
+  test('one that a reply escapes is hidden too', async () => {
+    const key = 'abcd/EFGH+ijkl/MNOP=='
+    const spellings = [
+      key.replaceAll('/', '\\/'),
+      key.replaceAll('+', '\\u002B'),
+      key.replaceAll('=', '\\u003d'),
+      encodeURIComponent(key).replaceAll('%2F', '/'),
+    ]
+    using api = startApi(() => new Response(`[${spellings.map((text) => `{"n":"é ${text}"}`)}]`))
+    const collectRequestHeaders = [{ name: 'X-Api-Key', value: { env: 'KEY' } }]
+    const source = { collectUrl: api.url, collectRequestHeaders }
+    await using poller = await openPoller(source, {}, { KEY: key })
+    await poller.run()
+    expect(poller.taken()).toEqual(spellings.map(() => 'é ***'))
+  })
+
   test('an API that echoes one gets it into no event, log or checkpoint', async () => {
     using api = startApi(({ url, headers }) =>
       status(api.requests.length > 1 ? 400 : 200, { n: 1, url, headers }),
