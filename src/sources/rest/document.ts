@@ -93,3 +93,20 @@ export function recordsIn(document: unknown): number | undefined {
     ? lists.reduce((most, { length }) => Math.max(most, length), 0)
     : undefined
 }
+
+const namesError = (document: unknown): document is Fields =>
+  isRecord(document) &&
+  [document.error, document.errors].some(
+    (value) => value && (typeof value !== 'object' || Object.keys(value).length > 0),
+  )
+
+/** Whether plain text, or an error without records, stands where the JSON `before` had a list. */
+export function isErrorPage(text: string, before: string): boolean {
+  const document = tryParseJson(text)
+  const isError = namesError(document)
+    ? !recordsIn({ ...document, error: undefined, errors: undefined })
+    : document === undefined && /^\s*[^\s[{<]/.test(text)
+  if (!isError) return false
+  const usual = tryParseJson(before)
+  return !namesError(usual) && Boolean(recordsIn(usual))
+}

@@ -3,7 +3,7 @@ import { type Fields, stringifyJson } from '../../core/values.ts'
 import type { Reply } from '../../destinations/sender/client.ts'
 import { digest } from '../../expressions/index.ts'
 import { type Answer, type Api, Refused } from './api.ts'
-import { documentOf } from './document.ts'
+import { documentOf, isErrorPage } from './document.ts'
 import type { Pager } from './paging.ts'
 import type { Endpoint } from './request.ts'
 import type { Pagination, RestConfig } from './schema.ts'
@@ -13,6 +13,8 @@ const MOST_EMPTY_PAGES = { feed: 5, other: 100 }
 const USUAL_MOST_PAGES = 50
 /** How an API may answer a request for the page after its last. */
 const PAST_THE_END = [400, 404, 416, 422]
+/** A larger reply is not parsed just to see whether it is an error. */
+const LARGEST_ERROR_BYTES = 16 << 10
 
 export interface Walk {
   config: RestConfig
@@ -59,6 +61,11 @@ export async function walkPages(walk: Walk): Promise<boolean> {
     if (before && isSame(reply, before)) {
       if (pager.mayHaveEnded) return true
       throw new Error('The API gave the same page twice, so "pagination" does not fit it')
+    }
+    // Taken for the last page, it would move the state past all that follow.
+    if (before && reply.body.length < LARGEST_ERROR_BYTES && isErrorPage(reply.text, before.text)) {
+      if (pager.mayHaveEnded) return true
+      throw new Error(reply.describe(`an error in place of a page: ${api.scrub(reply.text)}`))
     }
     let parsed: { document: unknown } | undefined
     const document = () => {

@@ -123,6 +123,45 @@ describe.concurrent('paging', () => {
     expect(poller.taken()).toEqual(numbersTo(7))
   })
 
+  const FAULTS = ['upstream busy', '{"ok":false,"error":"busy"}', '{"data":null,"errors":["busy"]}']
+  const KINDS = [
+    'a cursor in the URL',
+    'a header',
+    'a link among others',
+    'parameters as a JSON body',
+  ]
+  test.each(KINDS.flatMap((name) => FAULTS.map((fault) => [name, fault])))(
+    '%s: %s with status 200 fails the run, and the next gets all',
+    async (name, fault) => {
+      const [{ path = '', ...source }, answer] = CASES[name]
+      using api = startApi(answer)
+      api.before = once(Boolean, () => new Response(fault), 1)
+      const more = { breakerRulesets: ['records'], schedule: TRACKING, ...source }
+      await using poller = await openPoller({ collectUrl: `${api.url}/${path}`, ...more }, inData)
+      expect([await poller.run(), poller.taken(), poller.state]).toEqual([
+        false,
+        [0, 1, 2],
+        undefined,
+      ])
+      expect(poller.log).toContain('busy')
+      expect([await poller.run(), poller.taken()]).toEqual([true, numbersTo(7)])
+    },
+  )
+
+  test.each([[[]], [null], [{ code: 0 }]])(
+    '"error": %j on each page is no failure',
+    async (error) => {
+      using api = startApi(({ query }) => ({
+        data: all.slice(0, 6).splice(query.offset, 3),
+        error,
+      }))
+      const pagination = { type: 'request_offset', limit: 3 }
+      const source = { collectUrl: api.url, breakerRulesets: ['records'], pagination }
+      await using poller = await openPoller(source, inData)
+      expect([await poller.run(), poller.taken()]).toEqual([true, numbersTo(6)])
+    },
+  )
+
   test('an API that ignores the paging fails the run, and saves no state', async () => {
     using api = startApi(() => slice())
     await using poller = await openPoller({
