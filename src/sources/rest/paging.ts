@@ -128,6 +128,7 @@ function byCounting(config: Pagination) {
   return (base: Fields): Pager => {
     let records = 0
     let pages = 0
+    let left = Number.NaN
     const cursorAt = (position?: number): Cursor => {
       const params = { ...(position !== undefined && { [field]: position }), [lengthField]: length }
       return { variables: { ...base, ...params }, params }
@@ -135,11 +136,14 @@ function byCounting(config: Pagination) {
     const pager: Pager = {
       first: cursorAt(isOffset && !zeroIndexed ? config.offset : start),
       next(page) {
+        const { reply } = page
+        if (left > 0 && reply.status === 200 && !reply.text.trim())
+          throw new Error(reply.describe('no body, though the total promised more'))
         records += isOffset ? Math.min(page.records, limit) : page.records
         pages++
         const recordsLeft =
           totalIn(page, config.totalRecordField) - records - skipped * (isOffset ? 1 : size)
-        const left =
+        left =
           isOffset || !config.totalPageField
             ? recordsLeft
             : totalIn(page, config.totalPageField) - pages - skipped

@@ -162,6 +162,15 @@ describe.concurrent('paging', () => {
     },
   )
 
+  test('a reply without a body, where a total promised more, fails the run', async () => {
+    const [source, answer] = CASES['offsets from 1, with a total']
+    using api = startApi(answer)
+    api.before = once(Boolean, () => new Response(''), 1)
+    const more = { breakerRulesets: ['records'], schedule: TRACKING, ...source }
+    await using poller = await openPoller({ collectUrl: api.url, ...more }, inData)
+    expect([await poller.run(), poller.state]).toEqual([false, undefined])
+  })
+
   test('an API that ignores the paging fails the run, and saves no state', async () => {
     using api = startApi(() => slice())
     await using poller = await openPoller({
