@@ -342,10 +342,16 @@ test.each([
     'pwd="密码=a',
     'a@B.CO ',
     'token aaaaaaaaaaaaaaaaaaaa.',
+    'secrets:',
+    "cookies:['",
   ],
 ])('256 KiB of %j takes no quadratic time', (unit) => {
   const text = `${unit.repeat(2 ** 18 / unit.length)}\n"' ann@example.org`
   expect(redacted(text)).not.toContain('ann@')
+})
+
+test('objects that are nested under a token and never closed take no quadratic time', () => {
+  expect(redacted(`${'{"token":'.repeat(100_000)}"ann@example.org`)).not.toContain('ann@')
 })
 
 test('an event that it fails on is a dead letter', () => {

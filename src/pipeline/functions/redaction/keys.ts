@@ -44,6 +44,8 @@ const PIN = /^(?!gpio)(?=\D*\d)[a-z\d]{4,16}$/i
 const CODE_KEY = /(?:otp|mfa|security).?code$/i
 /** Logs also count these, and list their names and folders. */
 const PLURAL_KEY = /(?:secrets|cookies)\]?$/i
+/** A value that is passed over is read again for each key in it, so a longer one is redacted. */
+const LONGEST_LISTING = 1024
 const PAIRS_OR_CODE = /=.|["']: ?["']|^(?=.*\d)(?=.*[a-z])[^\s/:]{6,}$/i
 const NO_VALUE =
   /^(?:true|false|null|nil|none|yes|no|undefined|[(<](?:null|nil|none|empty)[)>]|n\/a|[-[{?]|%s|\$\{\w+\}?|\$\([a-z]+|\$env:\w+|HIDDEN_DUE_TO_SECURITY_REASONS|\{\{|\$\w*(?:_PASS|PASSWORD|TOKEN|SECRET|_KEY)|\*+|X+|[[<]?(?:REDACTED\w*|[Rr]edacted|FILTERED|[Hh]idden)[\]>]?|\s*)$/i
@@ -112,6 +114,7 @@ const AS_LABEL = new RegExp(
 )
 const FARTHEST_LABELLED = 4096
 const CUSTOM_END = /\s[\w.]{1,64}=|[\r\n]|$/g
+const OBJECT = /\{\s?["']/y
 const LIST = /[[{]\s?["'][^\]}\n]*/y
 
 /** Where a quoted value ends. One whose quote is never closed was cut, and runs to the end of its line. */
@@ -170,9 +173,8 @@ function valueAt(text: string, start: number, name: string, nameEnd: number): nu
   // It is found once the escapes are undone.
   if (matchAt(ESCAPED_QUOTE, text, start)) return []
   const isOrdinary = ORDINARY.test(name)
-  if (matchAt(LIST, text, start)) {
-    return isOrdinary && text[start] === '{' ? [] : [start + 1, LIST.lastIndex]
-  }
+  if (isOrdinary && matchAt(OBJECT, text, start)) return []
+  if (matchAt(LIST, text, start)) return [start + 1, LIST.lastIndex]
   const from = Math.max(start, endOfMatch(SCHEME, text, start))
   const isHeader = text[nameEnd] === ':' && /(?:cookies?|authorization)$/i.test(name)
   // The first word goes too, as it may be the secret itself.
@@ -221,7 +223,8 @@ export const describes = remember((key) => DESCRIBES.test(key) && !/session.?id$
 
 /** Whether a value is more than a word for having none, or a mask. */
 export function isValue(text: string, key = ''): boolean {
-  if (PLURAL_KEY.test(key) && !PAIRS_OR_CODE.test(text)) return false
+  const mayList = text.length <= LONGEST_LISTING && PLURAL_KEY.test(key)
+  if (mayList && !PAIRS_OR_CODE.test(text)) return false
   if (text.length > 64) return true
   if (CODE_KEY.test(key)) return /\d/.test(text) && !NO_VALUE.test(text)
   return PIN_KEY.test(key) ? PIN.test(text) : !NO_VALUE.test(text) && !POWERSHELL.test(text)
