@@ -264,6 +264,12 @@ test('keys add secrets, and ignoreKeys spare values', () => {
   )
 })
 
+test.each(['cookies', 'team_secrets', 'security_code'])('the own key %s hides a word', (key) => {
+  const conf = { keys: [key], replacement: '#' }
+  expect(redacted(`${key}=horse`, conf)).toBe(`${key}=#`)
+  expect(redacted(`{"${key}":"correct horse"}`, conf)).toBe(`{"${key}":"#"}`)
+})
+
 test('last digits can stay, and a keyed hash is the same however a value is written', () => {
   expect(redacted('4111 1111 1111 1111 078-05-1120 a@b.org', { keepLast: 4 })).toBe(
     'XXXX XXXX XXXX 1111 XXX-XX-1120 REDACTED_EMAIL',

@@ -242,27 +242,35 @@ function formsOf(name: string): string[] {
   return [...new Set([...cases, ...cases.map(encodeText)])]
 }
 
+const patternOf = (name: string): string => name.split(' ').map(RegExp.escape).join('[_. -]?')
+
+const keyEndingIn = (patterns: string[]): RegExp =>
+  new RegExp(`(?:${patterns.join('|') || '(?!)'})${SUFFIX}\\]?$`, 'i')
+
 /** The keys whose values are secrets, and the many ways in which text gives a key its value. */
 export class SecretKeys implements Detector {
   readonly kind = 'secret'
   readonly anchors: string[]
   /** Whether a key's value is a secret. */
   readonly has: (key: string) => boolean
+  /** As `isValue`, but a key that the config names is trusted, whatever it ends in. */
+  readonly hasValue: (key: string, text: string) => boolean
   /** For the names that start with a character, so that a false alarm doesn't try them all. */
   readonly #namesFrom: (first: string) => RegExp
   readonly #wideNames: RegExp
 
   constructor(own: readonly string[]) {
+    const ownNames = own.flatMap((name) => formsOf(name.replace(/[_.-]/g, ' ')))
     // The longest come first, or `secret.key` would be read as `secret`.
-    const names = [...NAMES, ...own.map((name) => name.replace(/[_.-]/g, ' '))]
-      .flatMap(formsOf)
-      .sort((one, other) => other.length - one.length)
+    const names = [...NAMES.flatMap(formsOf), ...ownNames].sort(
+      (one, other) => other.length - one.length,
+    )
     const spellings = names
       .filter((name) => !isWide(name))
       .flatMap((name) => ['', '_', '-'].map((gap) => name.replaceAll(' ', gap)))
-    const words = names.map((name) => name.split(' ').map(RegExp.escape).join('[_. -]?'))
-    const source = `(?:${words.join('|')})${SUFFIX}`
-    const asKey = new RegExp(`${source}\\]?$`, 'i')
+    const words = names.map(patternOf)
+    const asKey = keyEndingIn(words)
+    const asOwnKey = keyEndingIn(ownNames.map(patternOf))
     // A name that starts with another is found by that one's anchor.
     this.anchors = [...new Set(spellings)]
       .filter(
@@ -270,6 +278,7 @@ export class SecretKeys implements Detector {
       )
       .flatMap((name) => (name[2] ? name : [`${name}=`, `${name}"`, `${name}\\`]))
     this.has = remember((key) => asKey.test(key) && !HARMLESS.test(key))
+    this.hasValue = (key, text) => isValue(text, asOwnKey.test(key) ? '' : key)
     this.#wideNames = new RegExp(words.filter((_, at) => isWide(names[at])).join('|'), 'gi')
     this.#namesFrom = remember((first) => {
       const own = words.filter((_, at) => names[at][0].toLowerCase() === first.toLowerCase())
@@ -302,8 +311,8 @@ export class SecretKeys implements Detector {
       findings.suspect(at)
     const [start, end] = custom ? customSpan(text, custom, nameEnd) : spanAfter(text, name, nameEnd)
     if (start === undefined) readRandom(BEFORE_RANDOM, text, nameEnd, findings)
-    if (!(end > start && isValue(text.slice(start, end), name)) || isSentence(text, name, nameEnd))
-      return
+    if (!(end > start && this.hasValue(name, text.slice(start, end)))) return
+    if (isSentence(text, name, nameEnd)) return
     const isBare = /^ ?[=:] ?$/.test(text.slice(nameEnd, start)) && CHOSEN.test(name)
     const last = isBare ? phraseEnd(text, start, end) : end
     findings.add('secret', start, last, last > end ? 'phrase' : 'label')

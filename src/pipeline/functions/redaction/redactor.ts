@@ -9,7 +9,7 @@ import { labelBefore } from '../masking/words.ts'
 import { matchAt } from '../support/sticky.ts'
 import { isNoMailbox } from './addresses.ts'
 import type { Cue, Finding, Kind } from './detector.ts'
-import { describes, isCustomKey, isValue, SecretKeys } from './keys.ts'
+import { describes, isCustomKey, SecretKeys } from './keys.ts'
 import { NUMBER_LABEL } from './numbers.ts'
 import { isRandomUnder } from './random.ts'
 import { Scanner } from './scanner.ts'
@@ -151,7 +151,7 @@ export class Redactor {
   }
 
   #inValue(text: string, key: string, isSecret: boolean, depth: number): Redaction[] {
-    if (isSecret && !(key === 'PWD' && text[0] === '/') && isValue(text, key))
+    if (isSecret && !(key === 'PWD' && text[0] === '/') && this.#keys?.hasValue(key, text))
       return [this.#redaction('secret', text, 0, text.length, 'label')]
     if (!NUMBER.test(text)) {
       const found = this.inText(text, depth + 1)
