@@ -133,6 +133,12 @@ describe('json_array', () => {
     expect(early).toBeGreaterThan(980)
   })
 
+  test('looking past the arrays of many documents takes no quadratic time', () => {
+    const document = `{${items(1, '1')},"note":"a\\nb","more":"${'x'.repeat(1500)}","page":2}`
+    const { all } = run(copying, document.repeat(20_000))
+    expect([all.length, all.at(-1).get('page')]).toEqual([20_000, 2])
+  })
+
   test('an array too large to hold lacks a late parent field, and is counted', () => {
     const body = `{${items(70, `{"a":"${'x'.repeat(1_000_000)}"}`)},"page":2}`
     const { all, counts } = run(copying, body, { sizes: [4_000_000] })

@@ -33,6 +33,9 @@ const ARRAY_OPENING = /^\[\s*(?:$|[{["\]]|(?:[-+.\deE]+|true|false|null)\s*(?:,|
 
 const WAIT = -1
 
+/** A scanner is slow to go back, so each pass over the text has its own. */
+type Scanners = Record<'values' | 'documents' | 'ahead', JsonScanner>
+
 /** The elements of arrays, at the top or under a key, and objects that stand on their own. */
 export function jsonArray(
   config: RuleConfig,
@@ -83,9 +86,8 @@ class ArrayBody {
   }
 
   split(text: ByteText, final: boolean): number {
-    // A scanner is slow to go back, so documents and their values each have one.
     const values = new JsonScanner(text)
-    const documents = new JsonScanner(text)
+    const scanners = { values, documents: new JsonScanner(text), ahead: new JsonScanner(text) }
     let at = 0
     for (;;) {
       if (this.#extent) {
@@ -94,7 +96,7 @@ class ArrayBody {
       }
       at = values.space(at)
       if (at === text.length) break
-      const next = this.#step(values, documents, at, final)
+      const next = this.#step(scanners, at, final)
       if (next === WAIT) return at
       at = next
     }
@@ -105,7 +107,8 @@ class ArrayBody {
     return at
   }
 
-  #step(values: JsonScanner, documents: JsonScanner, at: number, final: boolean): number {
+  #step(scanners: Scanners, at: number, final: boolean): number {
+    const { values, documents } = scanners
     const document = this.#document
     if (document && this.#afterArray) return this.#readTail(document, documents, at, final)
     const code = values.code(at)
@@ -117,7 +120,7 @@ class ArrayBody {
     }
     if (document) return this.#readValue(values, at, final)
     if (code === OPEN_BRACE && this.#newDocument) {
-      const inside = this.#readHead(this.#newDocument(), documents, at, final)
+      const inside = this.#readHead(this.#newDocument(), scanners, at, final)
       if (inside !== undefined) return inside
     }
     if (code === OPEN_BRACE || this.#inTopArray) return this.#readValue(values, at, final)
@@ -142,12 +145,12 @@ class ArrayBody {
   }
 
   /** The position inside the document's array; undefined if it has none, and so is an event. */
-  #readHead(document: JsonDocument, scanner: JsonScanner, start: number, final: boolean) {
-    const inside = document.readHead(scanner, start)
-    if (!final && mayGrow(scanner, start, inside, MAX_SURROUNDING_BYTES)) return WAIT
+  #readHead(document: JsonDocument, { documents, ahead }: Scanners, start: number, final: boolean) {
+    const inside = document.readHead(documents, start)
+    if (!final && mayGrow(documents, start, inside, MAX_SURROUNDING_BYTES)) return WAIT
     if (inside < 0 || inside - start > MAX_SURROUNDING_BYTES) return undefined
     if (this.#parentNames.length > 0) {
-      const parents = this.#parentsOf(document, scanner, inside, final)
+      const parents = this.#parentsOf(document, ahead, inside, final)
       if (!parents) return WAIT
       this.#parents = new ParentFields(this.#emitter, parents)
     }
