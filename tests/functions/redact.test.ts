@@ -10,7 +10,8 @@ import { one, pipeline, sent, through } from './support.ts'
 const { run, token } = secretsFrom(seededRandom(3))
 const CARD = '4111111111111111'
 const redacted = (text, conf = {}) => one('redact', conf, text)._raw
-const marked = (text) => redacted(text, { replacement: '#' })
+const marking = pipeline([{ id: 'redact', conf: { replacement: '#' } }])
+const marked = (text) => marking.run(text)[0].raw
 
 /** `«»` stands around each value that must go. */
 function hidesMarked(text) {
