@@ -473,6 +473,18 @@ describe('numbers keep their digits through', () => {
     expect(after(['serialize', conf]).raw).toBe(expected)
   })
 
+  test.each(['extract', 'reserialize'])(
+    'serde in the mode %s, but not a value that a repeated key hid',
+    (mode) => {
+      const text = '{"n":1.10,"user":{"pin":"hush"},"user":{}}'
+      const conf = { type: 'json', mode, dstField: 'kept', remove: ['user.pin'] }
+      const [event] = through(text, ['serde', conf])
+      event.set('_raw', '')
+      expect(sent(event)).toContain('1.10')
+      expect(sent(event)).not.toContain('hush')
+    },
+  )
+
   test('and are still numbers to expressions', () => {
     const event = after(['unroll', { srcExpr: 'rows', dstField: 'row' }])
     expect(event.get('row').n).toBe(1.1)

@@ -1,6 +1,5 @@
 import { decodeText, encodeText } from '../../core/bytes.ts'
 import { ExactNumber, parseJson, stringifyJson } from '../../core/values.ts'
-import { compactJson } from './object.ts'
 import { patchJson } from './patch.ts'
 
 const FRACTION = /[:,[]\s*(-?\d+[.eE][\d.eE+-]*|-0)\s*(?=[,\]}])/g
@@ -27,5 +26,7 @@ export function parseExactly(json: string): unknown {
 /** Compact JSON for a value made from `json`, in which each unchanged number keeps its text. */
 export function editedJson(json: string, before: unknown, after: unknown): string {
   if (!hasFragileNumber(json)) return stringifyJson(after)
-  return decodeText(compactJson(patchJson(encodeText(json), before, after)))
+  // Of a repeated key, `before` has only the last value, so the others must not stay in the text.
+  const written = stringifyJson(JSON.parse(json, keepText))
+  return decodeText(patchJson(encodeText(written), before, after))
 }
