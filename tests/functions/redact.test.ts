@@ -77,6 +77,7 @@ test.each([
   'password_repeat=«a»&passwordAgain=«b»&pwd_current=«c»',
   'cfgattr="type[static]psksecret[«ENC a1->ENC b2»]passwd[«hunter2»]comments[x]" msg="Edit"',
   'psksecret[«opensesame»]',
+  '{"passwords":{"domain":"«hunter22x»","path":"«opensesame»"}}',
   '{"secrets":{"db":"«opensesame»","n":["«a»"]},"cookies":{"session_id":"«b»"},"c":"d"}',
   '{"cookies":[{"name":"sid","value":"«a»","domain":"b.org","path":"/"}],"secrets":["«hunter2»"]}',
   "Cookies: «a=1; b=2»\ncookies={«'sid': 'c'»}",

@@ -196,8 +196,7 @@ describe.each(RUNTIMES)('on %s', (runtime) => {
       await Bun.sleep(50)
     }
     expect(await collector.metric(closedFor('drain'))).toBe(1)
-    // Only a reset tells a sender of the close, so a write or two before it are lost.
-    await collector.texts(sent - 4)
+    expect(await collector.texts(1)).toContain('<13>0')
   })
 
   test('a port passes from gRPC to syslog', async () => {

@@ -217,9 +217,14 @@ function isSentence(text: string, name: string, nameEnd: number): boolean {
 
 /** The last words of keys that tell about a secret, in an object that is named after it. */
 const DESCRIBES =
-  /(?:^|[_.-])(?:id|name|namespace|type|status|date|time|at|expires|arn|mode|email|domain|path)$|(?:Id|ID|Name|Type|Status|Date|Time|At|Arn|Mode|Email|From)$/
+  /(?:^|[_.-])(?:id|name|type|status|date|time|at|arn|mode|email)$|(?:Id|ID|Name|Type|Status|Date|Time|At|Arn|Mode|Email)$/
+/** These tell about a cookie or a stored secret, but under `passwords` they name one. */
+const PLACES = /(?:^|[_.-])(?:namespace|expires|domain|path)$|From$/
 
-export const describes = remember((key) => DESCRIBES.test(key) && !/session.?id$/i.test(key))
+const isDescription = remember((key) => DESCRIBES.test(key) && !/session.?id$/i.test(key))
+
+export const describes = (key: string, container: string): boolean =>
+  isDescription(key) || (PLURAL_KEY.test(container) && PLACES.test(key))
 
 /** Whether a value is more than a word for having none, or a mask. */
 export function isValue(text: string, key = ''): boolean {

@@ -89,6 +89,7 @@ export class Redactor {
     const newKeys = new Map<string, string>()
     // How far the value of a secret key reaches, and that of an ignored one.
     let secretUntil = this.#keys?.hasAll(key) ? end : 0
+    let container = key
     let ignoredUntil = 0
     // Under `credentials`, which holds more than secrets, `key` is judged as `credentials.key`.
     let owner = { key, until: this.#keys?.has(key) ? end : 0 }
@@ -106,14 +107,14 @@ export class Redactor {
         const valueEnd = () => readScalars(json, json.indexOf(':', scalar.end) + 1, undefined, [])
         if (this.#ignored.has(scalar.text)) ignoredUntil = valueEnd()
         else if (scalar.start >= secretUntil && this.#keys?.hasAll(scalar.text))
-          secretUntil = valueEnd()
+          [container, secretUntil] = [scalar.text, valueEnd()]
         else if (scalar.start >= owner.until && this.#keys?.has(scalar.text))
           owner = { key: scalar.text, until: valueEnd() }
         if (mayHold) found = this.#inKey(scalar.text, newKeys, depth)
       } else {
         const label = this.#keys?.has(scalar.key) ? scalar.key : labelOf(json, scalars, index)
         const isSecret =
-          (scalar.start < secretUntil && !describes(scalar.key)) ||
+          (scalar.start < secretUntil && !describes(scalar.key, container)) ||
           (scalar.start < owner.until && this.#keys?.has(`${owner.key}.${scalar.key}`)) ||
           (this.#keys !== undefined && (this.#keys.has(label) || isRandomUnder(label, scalar.text)))
         if (mayHold || isSecret || NUMBER.test(scalar.text))
