@@ -1,3 +1,4 @@
+import { endOfMatch } from '../../core/sticky.ts'
 import type { Decode, FieldSpans } from '../spans.ts'
 import { isDigit } from '../time/characters.ts'
 
@@ -63,7 +64,7 @@ export interface Stamp {
 
 /** Reads ArcSight's Common Event Format, after any prefix. Undefined if the text has none. */
 export function readCef(text: string, spans: FieldSpans): Stamp | undefined {
-  const version = endOf(CEF_START, text)
+  const version = endOfMatch(CEF_START, text, 0)
   if (version < 0) return undefined
   const start = readHeader(text, spans, version, CEF_HEADER)
   const times = readAttributes(text, spans, start, ' ', CEF)
@@ -75,7 +76,7 @@ export function readCef(text: string, spans: FieldSpans): Stamp | undefined {
 
 /** Reads QRadar's Log Event Extended Format, 1 or 2, as `readCef` does. */
 export function readLeef(text: string, spans: FieldSpans): Stamp | undefined {
-  const version = endOf(LEEF_START, text)
+  const version = endOfMatch(LEEF_START, text, 0)
   if (version < 0) return undefined
   let start = readHeader(text, spans, version, LEEF_HEADER)
   DECLARED_DELIMITER.lastIndex = start
@@ -91,11 +92,6 @@ export function readLeef(text: string, spans: FieldSpans): Stamp | undefined {
   }
   const [time, format] = readAttributes(text, spans, start, delimiter, LEEF)
   return { time, format }
-}
-
-function endOf(pattern: RegExp, text: string): number {
-  pattern.lastIndex = 0
-  return pattern.test(text) ? pattern.lastIndex : -1
 }
 
 /** Gives where the attributes start, which is early in a header that lacks cells. */
@@ -123,10 +119,8 @@ function readHeader(text: string, spans: FieldSpans, first: number, names: reado
 }
 
 /** A name whose bars are not escaped goes on to the one before the severity. */
-function endOfName(text: string, end: number): number {
-  REST_OF_NAME.lastIndex = end
-  return REST_OF_NAME.test(text) ? REST_OF_NAME.lastIndex : end
-}
+const endOfName = (text: string, end: number): number =>
+  Math.max(end, endOfMatch(REST_OF_NAME, text, end))
 
 /**
  * A value runs up to the delimiter before the next `name=`, so it may hold delimiters and `=`.

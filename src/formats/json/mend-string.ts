@@ -1,7 +1,8 @@
 import { type ByteText, fromBytes, toBytes } from '../../core/bytes.ts'
 import { escapedJson } from '../../core/values.ts'
+import { STRING } from './object.ts'
 
-const KEY = String.raw`(?:"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|'[^']*(?:'|$)|[\w$@.-]+)\s*(?::|=>|$)`
+const KEY = String.raw`(?:${STRING}|'[^']*(?:'|$)|[\w$@.-]+)\s*(?::|=>|$)`
 const LAST = String.raw`$|[}\]]`
 /** What may follow a string's closing quote. */
 const FOLLOWS = {

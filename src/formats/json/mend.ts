@@ -1,4 +1,5 @@
 import { type ByteText, decodeText, encodeText } from '../../core/bytes.ts'
+import { matchAt } from '../../core/sticky.ts'
 import type { Slots } from '../slots/slots.ts'
 import { StringMender } from './mend-string.ts'
 import { parseObject } from './object.ts'
@@ -33,8 +34,7 @@ export function mend(text: ByteText): ByteText | undefined {
   let at = text.search(/\S/)
 
   const take = (pattern: RegExp): string | undefined => {
-    pattern.lastIndex = at
-    const found = pattern.exec(text)?.[0]
+    const found = matchAt(pattern, text, at)?.[0]
     at += found?.length ?? 0
     return found
   }
@@ -77,7 +77,7 @@ export function mend(text: ByteText): ByteText | undefined {
 const mendedSources = new WeakSet<object>()
 
 /** The object of a text that is no valid JSON, if it can be mended. */
-export function parseMended(text: ByteText, options?: { limited: boolean }): Slots | undefined {
+function parseMended(text: ByteText, options?: { limited: boolean }): Slots | undefined {
   const json = mend(text)
   const object = json && parseObject(json, options)
   if (object?.source) mendedSources.add(object.source)

@@ -1,4 +1,5 @@
 import type { ByteText } from '../../core/bytes.ts'
+import { endOfMatch } from '../../core/sticky.ts'
 import { isDigit } from '../time/characters.ts'
 
 /** Takes the messages of a stream, without their framing. */
@@ -65,7 +66,7 @@ export class SyslogFramer {
       if (this.#ending === undefined) {
         const mayCount = isDigit(text.charCodeAt(at))
         if (mayCount && !final && endOfMatch(UNFINISHED_COUNT, text, at) > 0) return at
-        at = this.#open(text, at, mayCount ? endOfMatch(this.#count, text, at) : 0)
+        at = this.#open(text, at, mayCount ? endOfMatch(this.#count, text, at) : -1)
       }
       const ending = this.#ending
       if (ending === undefined) continue
@@ -120,10 +121,4 @@ function positionOf(character: string, text: string, from: number): number {
 function characterEnd(text: ByteText, at: number): number {
   while (at < text.length && (text.charCodeAt(at) & 0xc0) === 0x80) at++
   return at
-}
-
-/** 0 if there is none. */
-function endOfMatch(regex: RegExp, text: string, at: number): number {
-  regex.lastIndex = at
-  return regex.test(text) ? regex.lastIndex : 0
 }

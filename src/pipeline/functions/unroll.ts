@@ -46,9 +46,9 @@ export const unroll = flowFunction({
       const exact = path && (exactAt(event, path, elements) as unknown[] | undefined)
       // Emptied once here, so that no copy has the whole array to replace.
       destination.set(event, '')
-      forEach([...elements.keys()], (index) => {
+      forEach(elements, (element, index) => {
         const copy = event.clone()
-        destination.set(copy, (exact && isPart ? exact : elements)[index])
+        destination.set(copy, exact && isPart ? exact[index] : element)
         if (exact && !isPart) respell(copy, destination.keys, exact[index])
         next(copy)
       })

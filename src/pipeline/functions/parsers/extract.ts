@@ -4,8 +4,7 @@ import type { Event } from '../../../event/event.ts'
 import { type FieldPath, fieldAt, parsePath } from '../../../event/field-path.ts'
 import { isReserved } from '../../../event/names.ts'
 import { editedJson, hasFragileNumber } from '../../../formats/json/exact.ts'
-import { parseMended } from '../../../formats/json/mend.ts'
-import { parseObject } from '../../../formats/json/object.ts'
+import { isMended, parseLoosely } from '../../../formats/json/mend.ts'
 import { SlotFiller } from '../../../formats/slots/filler.ts'
 import { Slots, Spelled } from '../../../formats/slots/slots.ts'
 import type { FieldSpans } from '../../../formats/spans.ts'
@@ -129,9 +128,8 @@ export const fromDocument =
     const readsRaw = type === 'json' && (conf.srcField.trim() || '_raw') === '_raw'
     const flawed = flawCounter(context, type)
     const parse = (text: ByteText) => {
-      const valid = parseObject(text, { limited: false })
-      const object = valid ?? parseMended(text, { limited: false })
-      if (object !== valid) flawed.value++
+      const object = parseLoosely(text, { limited: false })
+      if (object && isMended(object)) flawed.value++
       return object
     }
     const objectIn = (value: unknown, event: Event): Slots | undefined => {

@@ -1,4 +1,4 @@
-import { endOfMatch } from '../support/sticky.ts'
+import { endOfMatch } from '../../../core/sticky.ts'
 import { KIND_KEYS, MESSAGE_KEYS, UNITS, VALUES } from './vocabulary.ts'
 
 /** A `kind` is a value that belongs to the template, as a level does. */

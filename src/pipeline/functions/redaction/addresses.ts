@@ -1,5 +1,5 @@
+import { endOfMatch, matchAt } from '../../../core/sticky.ts'
 import { newAddress, readAddress } from '../../../formats/ip.ts'
-import { endOfMatch, matchAt } from '../support/sticky.ts'
 import type { Findings } from './detector.ts'
 
 // Scripts without spaces are kept apart from the others, so that an address ends where a sentence goes on.

@@ -1,4 +1,4 @@
-import { endOfMatch, matchAt } from '../support/sticky.ts'
+import { endOfMatch, matchAt } from '../../../core/sticky.ts'
 import { type Detector, WORD_START } from './detector.ts'
 import { isValue, quotedEnd } from './keys.ts'
 

@@ -1,7 +1,7 @@
 import { encodeText, isAscii } from '../../../core/bytes.ts'
 import { remember } from '../../../core/remember.ts'
+import { endOfMatch, matchAt } from '../../../core/sticky.ts'
 import { isNoun, isWording } from '../patterns/vocabulary.ts'
-import { endOfMatch, matchAt } from '../support/sticky.ts'
 import type { Detector, Findings } from './detector.ts'
 import { readRandom } from './random.ts'
 

@@ -1,6 +1,6 @@
+import { matchAt } from '../../../core/sticky.ts'
 import { luhnOf } from '../../../formats/luhn.ts'
 import { labelBefore } from '../masking/words.ts'
-import { matchAt } from '../support/sticky.ts'
 import { type Detector, type Findings, WORD_START } from './detector.ts'
 
 /** The issuers' prefixes, with the lengths that each gives out. */

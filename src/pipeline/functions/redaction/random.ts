@@ -1,4 +1,4 @@
-import { endOfMatch, matchAt } from '../support/sticky.ts'
+import { endOfMatch, matchAt } from '../../../core/sticky.ts'
 import { type Detector, type Findings, WORD_START } from './detector.ts'
 
 export const GUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i

@@ -1,12 +1,12 @@
 import type { ByteText } from '../../../core/bytes.ts'
 import { remember } from '../../../core/remember.ts'
+import { matchAt } from '../../../core/sticky.ts'
 import { JsonScanner } from '../../../formats/json/scanner.ts'
 import { mayBeEscaped, viewsOf, withPlusAsSpace } from '../masking/escapes.ts'
 import { inScalar, readScalars, type Scalar } from '../masking/json-text.ts'
 import { EVERYWHERE } from '../masking/places.ts'
 import { merged, type Replacement } from '../masking/replacements.ts'
 import { labelBefore } from '../masking/words.ts'
-import { matchAt } from '../support/sticky.ts'
 import { isNoMailbox } from './addresses.ts'
 import type { Cue, Finding, Kind } from './detector.ts'
 import { describes, isCustomKey, SecretKeys } from './keys.ts'
@@ -88,8 +88,7 @@ export class Redactor {
     const redactions: Redaction[] = []
     const newKeys = new Map<string, string>()
     // How far the value of a secret key reaches, and that of an ignored one.
-    let secretUntil = this.#keys?.hasAll(key) ? end : 0
-    let container = key
+    let secret = { key, until: this.#keys?.hasAll(key) ? end : 0 }
     let ignoredUntil = 0
     // Under `credentials`, which holds more than secrets, `key` is judged as `credentials.key`.
     let owner = { key, until: this.#keys?.has(key) ? end : 0 }
@@ -106,15 +105,15 @@ export class Redactor {
       if (scalar.kind === 'key') {
         const valueEnd = () => readScalars(json, json.indexOf(':', scalar.end) + 1, undefined, [])
         if (this.#ignored.has(scalar.text)) ignoredUntil = valueEnd()
-        else if (scalar.start >= secretUntil && this.#keys?.hasAll(scalar.text))
-          [container, secretUntil] = [scalar.text, valueEnd()]
+        else if (scalar.start >= secret.until && this.#keys?.hasAll(scalar.text))
+          secret = { key: scalar.text, until: valueEnd() }
         else if (scalar.start >= owner.until && this.#keys?.has(scalar.text))
           owner = { key: scalar.text, until: valueEnd() }
         if (mayHold) found = this.#inKey(scalar.text, newKeys, depth)
       } else {
         const label = this.#keys?.has(scalar.key) ? scalar.key : labelOf(json, scalars, index)
         const isSecret =
-          (scalar.start < secretUntil && !describes(scalar.key, container)) ||
+          (scalar.start < secret.until && !describes(scalar.key, secret.key)) ||
           (scalar.start < owner.until && this.#keys?.has(`${owner.key}.${scalar.key}`)) ||
           (this.#keys !== undefined && (this.#keys.has(label) || isRandomUnder(label, scalar.text)))
         if (mayHold || isSecret || NUMBER.test(scalar.text))

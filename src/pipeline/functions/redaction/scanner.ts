@@ -1,5 +1,5 @@
+import { endOfMatch } from '../../../core/sticky.ts'
 import { viewsOf, withPlusAsSpace } from '../masking/escapes.ts'
-import { endOfMatch } from '../support/sticky.ts'
 import { findAroundAts, findIps } from './addresses.ts'
 import { Anchors } from './anchors.ts'
 import { COMMANDS } from './commands.ts'
